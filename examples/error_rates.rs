@@ -37,6 +37,8 @@ enum Items {
     Sorted,
     /// Ten groups of 50, each of which a child mostly wins or mostly loses.
     Grouped,
+    /// The same, with the mean of each group as its one item.
+    GroupMeans,
 }
 
 impl Evaluator for Items {
@@ -57,11 +59,14 @@ impl Evaluator for Items {
         let chances: Vec<f64> = match *self {
             Self::Independent(count, chance) => vec![if trial.null_replica.is_some() { 0.5 } else { chance }; count],
             Self::Sorted => [[1.0; 250], [0.0; 250]].concat(),
-            Self::Grouped => (0..10).flat_map(|_| [0.2 + 0.6 * random.unit(); 50]).collect(),
+            Self::Grouped | Self::GroupMeans => (0..10).flat_map(|_| [0.2 + 0.6 * random.unit(); 50]).collect(),
         };
-        let items = Vec::from_iter(
+        let mut items = Vec::from_iter(
             chances.iter().map(|&chance| if variant == 0 { 0.5 } else { f64::from(random.unit() < chance) }),
         );
+        if matches!(self, Self::GroupMeans) {
+            items = items.chunks(50).map(|group| group.iter().sum::<f64>() / 50.0).collect();
+        }
         let score = items.iter().sum::<f64>() / items.len() as f64 + 0.001 * random.bell();
         Ok(Evaluated::scored(Measurement { score, items, metrics: [("risk".into(), 0.0)].into() }))
     }
@@ -139,7 +144,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             None,
         ),
         ("No gain: ten correlated groups of 50 items", 1, Items::Grouped, plain, promoted, None),
-        ("No gain: one item for each of ten groups", 1, Items::Independent(10, 0.5), plain, promoted, first),
+        ("No gain: one item for each of ten groups", 1, Items::GroupMeans, plain, promoted, first),
         ("Power: wins 55% of 500 items", 1, Items::Independent(500, 0.55), plain, promoted, None),
         ("Power: wins 60% of 500 items", 1, Items::Independent(500, 0.6), plain, promoted, None),
         ("Power: wins 70% of 500 items", 1, Items::Independent(500, 0.7), plain, promoted, None),

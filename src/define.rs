@@ -90,7 +90,17 @@ macro_rules! require {
     };
 }
 
-pub(crate) use {names, records, require, serde_as_text};
+/// Like `require`, for a limit on a value itself, whatever the state.
+macro_rules! limit {
+    ($condition:expr, $($reason:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Refusal::malformed(format!($($reason)*)).into());
+        }
+    };
+}
+
+pub(crate) use {limit, names, records, require, serde_as_text};
 
 /// The payload encoding of a value of one of our own types, all of which can be encoded.
 pub(crate) fn encoded(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
@@ -124,7 +134,7 @@ pub(crate) fn some_of(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String 
 
 /// The rule for every name and id that a domain takes from its users.
 pub(crate) fn check_name(what: &str, name: &str) -> Result<(), crate::Refusal> {
-    require!((1..=1024).contains(&name.len()), "{what} is 1 to 1024 bytes, and this one has {}", name.len());
+    limit!((1..=1024).contains(&name.len()), "{what} is 1 to 1024 bytes, and this one has {}", name.len());
     Ok(())
 }
 

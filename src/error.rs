@@ -15,7 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The request breaks a rule of the ledger. Nothing was stored.
     #[error("refused: {0}")]
-    Refused(#[from] Refusal),
+    Refused(Refusal),
 
     /// The input cannot be read as what it should be, or is past a limit. Nothing was stored.
     #[error("{0}")]
@@ -147,13 +147,28 @@ impl Error {
 
 /// The reason that a rule gives for turning a transaction down.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(String);
+#[error("{reason}")]
+pub struct Refusal {
+    reason: String,
+    is_malformed: bool,
+}
 
 impl Refusal {
     /// A refusal for `reason`, which should name the rule and the values that break it.
     pub fn new(reason: impl Into<String>) -> Self {
-        Self(reason.into())
+        Self { reason: reason.into(), is_malformed: false }
+    }
+
+    /// For a value that no state would admit, such as a name past its limit. It becomes
+    /// [`Error::Invalid`], where any other refusal becomes [`Error::Refused`].
+    pub fn malformed(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_malformed: true }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        if refusal.is_malformed { Self::Invalid(refusal.reason) } else { Self::Refused(refusal) }
     }
 }
 
@@ -165,7 +180,7 @@ impl From<&str> for Refusal {
 
 impl From<String> for Refusal {
     fn from(reason: String) -> Self {
-        Self(reason)
+        Self::new(reason)
     }
 }
 

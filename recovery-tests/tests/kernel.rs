@@ -94,6 +94,22 @@ fn a_full_tmpfs_gives_a_typed_error_stays_readable_and_reopens_with_space() {
 }
 
 #[test]
+#[ignore = "needs root"]
+fn a_ledger_that_was_killed_can_be_read_on_read_only_media() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mount = Mount::new(&["-t", "tmpfs"], Path::new("tmpfs"), scratch.path().join("media"));
+    let (ledger, mut receipts) = (mount.0.join("run"), Receipts::default());
+    receipts.add(&writer(&ledger, 1, 1).output().unwrap().stdout);
+    let mut child = writer(&ledger, 4, 100_000).stdout(Stdio::piped()).spawn().unwrap();
+    std::thread::sleep(Duration::from_millis(100));
+    child.kill().unwrap();
+    receipts.add(&child.wait_with_output().unwrap().stdout);
+    run(Command::new("mount").args(["-o", "remount,ro"]).arg(&mount.0));
+    receipts.assert_readable_in(&ledger);
+    assert!(!writer(&ledger, 1, 1).output().unwrap().status.success());
+}
+
+#[test]
 #[ignore = "needs strace"]
 fn a_sync_that_fails_or_is_killed_is_never_acknowledged_or_retried() {
     let scratch = tempfile::tempdir().unwrap();

@@ -95,5 +95,8 @@ pub fn verify_bundle(json: &str, anchors: &Anchors) -> Result<Verdict> {
     }
     verdict.add(reasons);
     anchors.check(&proofs, &mut verdict);
+    verdict
+        .not_shown
+        .push("which other experiments share these assignments: a bundle's list is its author's word".into());
     Ok(verdict)
 }

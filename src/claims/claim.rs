@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Refusal;
-use crate::define::{check_name, names, require};
+use crate::define::{check_name, limit, names};
 
 /// Scores beyond this count as not finite, so that no sum of them overflows.
 pub(super) const LARGEST_SCORE: f64 = 1e300;
@@ -75,9 +75,9 @@ impl Scoring {
 
 impl Claim {
     pub(super) fn check(&self) -> Result<(), Refusal> {
-        require!(self.protocol_version.len() <= 1024, "a protocol version is at most 1024 bytes");
-        require!(self.groups().count() <= MOST_GROUPS, "a claim names at most {MOST_GROUPS} field groups");
-        require!(self.worst().abs() <= LARGEST_SCORE, "the worst value must be a finite number");
+        limit!(self.protocol_version.len() <= 1024, "a protocol version is at most 1024 bytes");
+        limit!(self.groups().count() <= MOST_GROUPS, "a claim names at most {MOST_GROUPS} field groups");
+        limit!(self.worst().abs() <= LARGEST_SCORE, "the worst value lies within ±{LARGEST_SCORE:e}");
         self.groups()
             .chain(self.score.iter().map(|it| &it.field))
             .try_for_each(|name| check_name("a field's name", name))

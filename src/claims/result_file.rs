@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use wal_format::Domain;
 
 use super::evidence::attempts_digest;
+use super::experiment::Experiment;
 use super::private::{self, Pack};
 use super::{Attempt, Claims, Field, Source};
 use crate::{Digest, Ledger, Result};
@@ -63,16 +64,18 @@ impl ResultFile {
         experiment: &str,
         taken: &[(Digest, &Self)],
     ) -> Result<Option<Digest>> {
+        if self.was_read_another_way(ledger, experiment)? {
+            return Ok(None);
+        }
         let public = attempts_digest(&self.attempts);
         for id in (0u64..).map(|number| SOURCE.hash_parts(&[public.as_bytes(), &number.to_le_bytes()])) {
-            let known = ledger.inspect(|state| -> Result<_> {
-                let source = state.get::<Claims>()?.experiment(experiment)?.sources.get(&id);
-                Ok(source.map(|(it, _)| (it.file_digest, it.private.and_then(|pack| state.material(pack)))))
+            let known = ledger.query(|claims: &Claims| {
+                claims.experiment(experiment).map(|it| it.sources.get(&id).map(|(source, _)| source.clone()))
             })??;
             let earlier = match (known, taken.iter().find(|(other, _)| *other == id)) {
                 (None, None) => return Ok(Some(id)),
                 (None, Some((_, file))) => Some(file.digest),
-                (Some((digest, pack)), _) => digest.or(Pack::open(ledger.reader(), pack)?.map(|pack| pack.file)),
+                (Some(source), _) => file_digest(ledger, &source)?,
             };
             // With its private fields gone, nothing tells the earlier file from this one.
             if earlier.is_none_or(|earlier| earlier == self.digest) {
@@ -80,6 +83,21 @@ impl ResultFile {
             }
         }
         Ok(None)
+    }
+
+    /// Importing a file again by a kinder column would add attempts that never ran.
+    fn was_read_another_way(&self, ledger: &Ledger, experiment: &str) -> Result<bool> {
+        let others = |found: &Experiment| {
+            Vec::from_iter(
+                found.sources.values().map(|(source, _)| source).filter(|it| it.format != self.format).cloned(),
+            )
+        };
+        for source in ledger.query(|claims: &Claims| claims.experiment(experiment).map(others))?? {
+            if file_digest(ledger, &source)? == Some(self.digest) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn public_source(&self, id: Digest) -> Source {
@@ -104,4 +122,10 @@ impl ResultFile {
         });
         Ok((source, attempts))
     }
+}
+
+/// The digest of a file with private fields is private too, and is forgotten with them.
+fn file_digest(ledger: &Ledger, source: &Source) -> Result<Option<Digest>> {
+    let pack = ledger.inspect(|state| source.private.and_then(|pack| state.material(pack)))?;
+    Ok(source.file_digest.or(Pack::open(ledger.reader(), pack)?.map(|pack| pack.file)))
 }

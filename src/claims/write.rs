@@ -59,7 +59,7 @@ pub struct Disclosed {
 ///
 /// [`Error::Refused`] if the experiment is committed to anything else, and those of [`Ledger::commit`].
 pub fn commit(ledger: &Ledger, manifest: &Manifest, claim: &Claim) -> Result<Committed> {
-    claim.check().map_err(|refusal| Error::Invalid(refusal.to_string()))?;
+    claim.check()?;
     let (name, manifest_digest) = (manifest.experiment(), manifest.digest());
     let last = records::Committed { experiment: name.into(), manifest_digest, claim: claim.clone() };
     let loads = in_loads(manifest.assignments().iter().cloned(), |id| id.len() + 3).map(|ids| Assignments { ids });

@@ -1,11 +1,11 @@
 //! The arguments that name a ledger and say how to read or write it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::Duration;
 
 use clap::Args;
-use sealbook::{Access, Authority, CapabilityId, Ledger, OnDemand, Options, Reader, Result, State};
+use sealbook::{Access, Authority, CapabilityId, Error, Ledger, OnDemand, Options, Reader, Result, State};
 
 use crate::output::{complain, list};
 use crate::progress::Progress;
@@ -37,6 +37,20 @@ impl Reading {
 
     pub fn reader(&self) -> Result<Reader> {
         self.options().read(&self.path)
+    }
+
+    /// Refuses a file for output that would replace a part of the ledger.
+    pub fn check_apart(&self, output: &Path) -> Result<()> {
+        let parent = Path::new(".").join(output.parent().unwrap_or(output)).canonicalize();
+        let (Ok(ledger), Ok(parent)) = (self.path.canonicalize(), parent) else { return Ok(()) };
+        let target = parent.join(output.file_name().unwrap_or_default());
+        if ["segments", "material", "quarantine", "head"].iter().any(|own| target.starts_with(ledger.join(own))) {
+            return Err(Error::Invalid(format!(
+                "{} is among the ledger's own files; choose another --output",
+                output.display()
+            )));
+        }
+        Ok(())
     }
 
     /// Whether every capability is either understood or named by `--opaque`.

@@ -36,7 +36,7 @@ impl Lines {
 }
 
 fn text_of(line: &[u8]) -> Result<&str> {
-    if line.len() > LONGEST_LINE {
+    if line.strip_suffix(b"\n").unwrap_or(line).len() > LONGEST_LINE {
         return Err(Error::Invalid(format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20)));
     }
     let text = str::from_utf8(line).map_err(|error| {

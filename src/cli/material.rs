@@ -76,6 +76,7 @@ impl Material {
                 out.report(&json!({"digest": digest}), |text| text.line(digest))?;
             }
             Self::Get { reading, digest, output } => {
+                reading.check_apart(&output)?;
                 let mut contents = BufReader::with_capacity(1 << 20, material::get(&reading.reader()?, digest)?);
                 let bytes = write_file(&output, |file| io::copy(&mut contents, file))?;
                 if output.as_os_str() != "-" {

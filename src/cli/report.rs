@@ -25,6 +25,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(self, out: &mut Output) -> Outcome {
+        self.reading.check_apart(&self.output)?;
         let report = sealbook::report::of(&self.reading.options(), &self.reading.path, &self.held.expected()?)?;
         write_file(&self.output, |file| file.write_all(report.html.as_bytes()))?;
         let (status, output) = (report.audit.verification.status, self.output.display().to_string());

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::input::read_text;
+use crate::output::complain;
 
 const PROGRAM_KEYS: [&str; 6] = ["command", "files", "env", "pass_env", "timeout_seconds", "output_bytes"];
 
@@ -34,6 +35,12 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(Loaded, T)> {
             Error::Invalid(format!("line {line}: {}", error.message()))
         })?;
         let keys: ProgramKeys = typed(PROGRAM_KEYS.iter().filter_map(|&key| table.remove_entry(key)).collect())?;
+        for outside in keys.command.iter().skip(1).map(Path::new).filter(|it| it.is_absolute() && it.is_file()) {
+            complain(format_args!(
+                "warning: {} is not retained, so a change to it cannot be seen; list it in `files`",
+                outside.display()
+            ));
+        }
         let mut loaded = Loaded::from_directory(keys.command, path.parent().unwrap_or(path), &keys.files)?;
         let program = &mut loaded.program;
         (program.env, program.pass_env) = (keys.env, keys.pass_env);

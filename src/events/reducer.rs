@@ -46,7 +46,7 @@ impl Reducer for Streams {
 
     fn check(&self, events: Vec<Event>, _: &Context<'_>) -> Result<Vec<Event>, Refusal> {
         if events.iter().any(|event| !(1..=Event::LONGEST_STREAM).contains(&event.stream.len())) {
-            return Err(format!("the name of a stream is 1 to {} bytes", Event::LONGEST_STREAM).into());
+            return Err(Refusal::malformed(format!("the name of a stream is 1 to {} bytes", Event::LONGEST_STREAM)));
         }
         if events.iter().any(|event| event.expected_version.is_some()) {
             let mut versions = BTreeMap::new();

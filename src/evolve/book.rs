@@ -1,6 +1,7 @@
-//! Where a search keeps its accounts: in the ledger, or for a replica of the meta-null in memory.
+//! Where a search keeps its accounts: in the ledger, or for a gate in memory.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -34,6 +35,7 @@ pub(super) struct LedgerBook<'a, A> {
     budget: Budget,
     reserve: Cost,
     kept: Cost,
+    in_flight: AtomicU64,
     known: Known,
 }
 
@@ -45,13 +47,13 @@ impl<'a, A: Access> LedgerBook<'a, A> {
             .iter()
             .rev()
             .filter_map(|(&number, it)| Some(((it.subject, it.percent), (number, it.finding.clone()?))));
-        let kept = if plan.keep_for_gate { plan.gate_cost(run.spec.references.len()) } else { Cost::default() };
         Self {
             access: Mutex::new(access),
             run: plan.name.clone(),
             budget: plan.budget,
             reserve: plan.reserve,
-            kept,
+            kept: plan.kept_for_gate(run.spec.references.len()),
+            in_flight: AtomicU64::new(0),
             known: settled.collect(),
         }
     }
@@ -69,7 +71,10 @@ impl<A: Access> Book for LedgerBook<'_, A> {
     fn reserve(&self, subject: &Subject, percent: u8) -> Result<Option<(u64, u64)>> {
         self.access.lock().with(|ledger| {
             let (spent, overrun) = self.standing(ledger)?;
-            let granted = self.budget.grant(spent.plus(self.kept), self.reserve).filter(|_| !overrun);
+            // What the others have reserved may come back, so the last of the time is for a lone evaluation.
+            let is_due = |cost: &Cost| !overrun && (*cost == self.reserve || self.in_flight.load(Relaxed) == 0);
+            let granted = self.budget.grant(spent.plus(self.kept), self.reserve).filter(is_due);
+            self.in_flight.fetch_add(granted.is_some().into(), Relaxed);
             let reserve =
                 |cost| ledger.commit(&Reserved { run: self.run.clone(), subject: subject.clone(), percent, cost });
             Ok(granted.map(reserve).transpose()?.map(|receipt| (receipt.seq, spent.evals + 1)))
@@ -78,6 +83,7 @@ impl<A: Access> Book for LedgerBook<'_, A> {
 
     fn settle(&self, evaluation: u64, cost: Cost, finding: &Finding) -> Result<()> {
         self.access.lock().with(|ledger| {
+            self.in_flight.fetch_sub(1, Relaxed);
             ledger.commit(&Settled { run: self.run.clone(), evaluation, cost, finding: finding.clone() }).map(drop)
         })
     }
@@ -92,24 +98,39 @@ impl<A: Access> Book for LedgerBook<'_, A> {
     }
 }
 
-/// The gate has reserved for all of it.
-#[derive(Default)]
-pub(super) struct ScratchBook(Mutex<Cost>);
+/// A gate's spending, against the one reservation that it made for all its work.
+pub(super) struct GateBook {
+    budget: Budget,
+    reserved: Cost,
+    spent: Mutex<Cost>,
+}
 
-impl ScratchBook {
+impl GateBook {
+    pub fn new(budget: Budget, reserved: Cost) -> Self {
+        Self { budget, reserved, spent: Mutex::default() }
+    }
+
+    pub fn spend(&self, cost: Cost) {
+        let mut spent = self.spent.lock();
+        *spent = spent.plus(cost);
+    }
+
     pub fn spent(&self) -> Cost {
-        *self.0.lock()
+        *self.spent.lock()
+    }
+
+    pub fn is_overrun(&self) -> bool {
+        self.budget.is_overrun(self.reserved, self.spent())
     }
 }
 
-impl Book for &ScratchBook {
+impl Book for &GateBook {
     fn reserve(&self, _: &Subject, _: u8) -> Result<Option<(u64, u64)>> {
-        Ok(Some((0, self.spent().evals + 1)))
+        Ok((!self.is_overrun()).then(|| (0, self.spent().evals + 1)))
     }
 
     fn settle(&self, _: u64, cost: Cost, _: &Finding) -> Result<()> {
-        let mut spent = self.0.lock();
-        *spent = spent.plus(cost);
+        self.spend(cost);
         Ok(())
     }
 

@@ -80,7 +80,7 @@ pub struct Judgement {
 }
 
 impl Run {
-    pub(super) fn judge(&self, alpha: f64, GateClosed { findings, null_scores, .. }: &GateClosed) -> Judgement {
+    pub(super) fn judge(&self, alpha: f64, GateClosed { findings, null_scores, cost, .. }: &GateClosed) -> Judgement {
         let (plan, mut findings) = (&self.spec.plan, findings.iter());
         let first = findings.next();
         let winner = first.and_then(|it| it.measurement.as_ref());
@@ -103,6 +103,9 @@ impl Run {
         let clause = |name: &str, parts: Vec<(bool, String)>| {
             let (holds, details): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
             let detail = match first {
+                None if self.gate.as_ref().is_some_and(|gate| gate.reserved != *cost) => {
+                    "the gate used more than it had reserved, and stopped with its α and its seed spent".into()
+                }
                 None => "the gate was cut off, with its α and its seed spent".into(),
                 Some(Finding { measurement: None, failure }) => {
                     format!("the winner gave no score: {}", failure.as_deref().unwrap_or("pruned"))

@@ -162,6 +162,11 @@ impl Run {
         self.ending
     }
 
+    /// Whether its search or its gate used more than was reserved, which halts it.
+    pub fn has_overrun(&self) -> bool {
+        self.overrun
+    }
+
     /// Whether its gate has closed.
     pub fn has_verdict(&self) -> bool {
         self.gate.as_ref().is_some_and(|gate| gate.judgement.is_some())

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Cost};
+use super::statistics::{RESAMPLES, basel_share};
+use super::{Budget, Cost, Family};
 use crate::Refusal;
-use crate::define::{check_name, names, require};
+use crate::define::{check_name, limit, names, require};
 
 /// The family that every ledger has, with a total α of 0.05.
 pub const DEFAULT_FAMILY: &str = "default";
@@ -132,26 +133,65 @@ impl Plan {
 
     pub(super) fn check(&self) -> Result<(), Refusal> {
         check_name("the name of a run", &self.name)?;
-        require!((1..=10_000).contains(&self.children), "`children` is 1 to 10000");
-        require!(
-            self.candidates() <= MOST_CANDIDATES + 1,
-            "`generations` times `children` is at most {MOST_CANDIDATES}"
-        );
-        require!((1..=1000).contains(&self.surrogate_pool), "`surrogate_pool` is 1 to 1000");
-        require!(self.meta_null_replicas <= 100_000, "`meta_null_replicas` is at most 100000");
-        require!(self.reserve.evals == 1, "one evaluation reserves one of `evals`");
+        limit!((1..=10_000).contains(&self.children), "`children` is 1 to 10000");
+        limit!(self.candidates() <= MOST_CANDIDATES + 1, "`generations` times `children` is at most {MOST_CANDIDATES}");
+        limit!((1..=1000).contains(&self.surrogate_pool), "`surrogate_pool` is 1 to 1000");
+        limit!(self.meta_null_replicas <= 100_000, "`meta_null_replicas` is at most 100000");
+        limit!(self.reserve.evals == 1, "one evaluation reserves one of `evals`");
         let has_bound = |floor: &Floor| {
             floor.below.or(floor.above).is_some() && floor.below.iter().chain(&floor.above).all(|it| it.is_finite())
         };
-        require!(
+        limit!(
             !self.safety_floors.is_empty() && self.safety_floors.iter().all(has_bound),
             "a `safety_floor` needs a finite `below` or `above`"
         );
-        require!(
+        limit!(
             self.control_variate.iter().all(|it| it.mean.is_finite() && it.beta.is_finite()),
             "a control variate's numbers are finite"
         );
         Ok(())
+    }
+
+    /// Finds what would make a new run useless. It is no rule of replay.
+    pub(super) fn check_affordable(&self, references: usize) -> Result<(), Refusal> {
+        let Cost { microseconds, microdollars, tokens, .. } = self.reserve;
+        let limited = [
+            (self.budget.microseconds, microseconds),
+            (self.budget.microdollars, microdollars),
+            (self.budget.tokens, tokens),
+        ];
+        limit!(
+            limited.iter().all(|(limit, each)| limit.is_none() || *each > 0),
+            "a budget of time, money or tokens needs the most that one evaluation may use, as in `reserve = {{ usd = 0.05 }}`"
+        );
+        limit!(
+            self.budget.grant(self.kept_for_gate(references), self.reserve).is_some(),
+            "the `budget` cannot pay for one evaluation{}; raise it, or lower `reserve`, whose seconds are by default the time-out",
+            if self.keep_for_gate { " besides the gate" } else { "" }
+        );
+        Ok(())
+    }
+
+    /// Refuses to spend α on a gate that no result could pass.
+    pub(super) fn check_passable(&self, family: &Family) -> Result<(), Refusal> {
+        let alpha = basel_share(family.alpha, family.gates + 1);
+        let reaches = |draws: u32| 1.0 / (1.0 + f64::from(draws)) <= alpha;
+        require!(
+            self.meta_null_replicas == 0 || reaches(self.meta_null_replicas),
+            "the next gate of the family {:?} has α {alpha:.2e}, and a meta-null needs {} `meta_null_replicas` to reach that",
+            self.family,
+            (1.0 / alpha - 1.0).ceil()
+        );
+        require!(
+            self.test != Test::Bootstrap || reaches(RESAMPLES),
+            "the next gate of the family {:?} has α {alpha:.2e}, below any p of the bootstrap; use the sequential test",
+            self.family
+        );
+        Ok(())
+    }
+
+    pub(super) fn kept_for_gate(&self, references: usize) -> Cost {
+        if self.keep_for_gate { self.gate_cost(references) } else { Cost::default() }
     }
 
     /// What the gate reserves: the winner, the start, the other references and the meta-null's searches.

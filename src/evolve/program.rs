@@ -47,10 +47,15 @@ struct Answer {
 }
 
 /// Read apart, so that an answer out of form still pays.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct Billed {
-    #[serde(default)]
-    cost: BTreeMap<String, f64>,
+    cost: Option<Bill>,
+}
+
+#[derive(Default, Clone, Copy, Deserialize)]
+struct Bill {
+    usd: Option<f64>,
+    tokens: Option<f64>,
 }
 
 impl<G, M> ProgramEvaluator<G, M> {
@@ -111,10 +116,10 @@ fn read<M: Metric>(printed: &str) -> Evaluated<M> {
             Evaluated::failed(format_args!("the program's answer is out of form: {error}"))
         }
     };
-    let amount = |key: &str| billed.as_ref().ok().and_then(|billed| billed.cost.get(key).copied()).unwrap_or_default();
+    let Bill { usd, tokens } = billed.ok().and_then(|billed| billed.cost).unwrap_or_default();
     evaluated.cost = Cost {
-        microdollars: (amount("usd") * 1e6).round() as u64,
-        tokens: amount("tokens").ceil() as u64,
+        microdollars: (usd.unwrap_or(0.0) * 1e6).round() as u64,
+        tokens: tokens.unwrap_or(0.0).ceil() as u64,
         ..Cost::default()
     };
     evaluated

@@ -88,14 +88,8 @@ impl Evolutions {
 }
 
 impl GateClosed {
-    pub(super) fn cut_off(run: &str, reserved: super::Cost) -> Self {
-        Self {
-            run: run.into(),
-            findings: Vec::new(),
-            null_scores: Vec::new(),
-            cost: reserved,
-            verdict: Verdict::Retain,
-        }
+    pub(super) fn cut_off(run: &str, cost: super::Cost) -> Self {
+        Self { run: run.into(), findings: Vec::new(), null_scores: Vec::new(), cost, verdict: Verdict::Retain }
     }
 }
 

@@ -7,7 +7,7 @@ use super::lineage::MOST_ITEMS;
 use super::records::{EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, Promoted, Reserved, Settled};
 use super::statistics::basel_share;
 use super::{DEFAULT_FAMILY, Judgement, RELEASE_AUTHORITY, Run, Spec, Verdict};
-use crate::define::{check_name, require, some_of};
+use crate::define::{check_name, limit, require, some_of};
 use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result};
 
 const MOST_REFERENCES: usize = 15;
@@ -103,7 +103,7 @@ impl Evolutions {
             plan.seed
         );
         self.check_gate_seed(plan.gate_seed)?;
-        require!(
+        limit!(
             references.len() <= MOST_REFERENCES && !references.contains_key("start"),
             "there are at most {MOST_REFERENCES} references, and none is named `start`"
         );
@@ -126,10 +126,13 @@ impl Evolutions {
         let run = self.named(&closed.run)?;
         let gate = run.gate.as_ref().filter(|gate| gate.judgement.is_none()).ok_or("the gate is not open")?;
         let whole = (2 + run.spec.references.len(), run.spec.plan.meta_null_replicas as usize);
-        let is_cut_off = closed.findings.is_empty() && closed.null_scores.is_empty() && closed.cost == gate.reserved;
+        let (scored, is_overrun) = (
+            (closed.findings.len(), closed.null_scores.len()),
+            run.spec.plan.budget.is_overrun(gate.reserved, closed.cost),
+        );
         require!(
-            is_cut_off || (closed.findings.len(), closed.null_scores.len()) == whole,
-            "a gate scores the winner, every reference and every replica"
+            if scored == (0, 0) { is_overrun || closed.cost == gate.reserved } else { scored == whole && !is_overrun },
+            "a gate scores the winner, every reference and every replica, within what it reserved"
         );
         closed.findings.iter().try_for_each(|finding| finding.check(MOST_ITEMS))?;
         let judgement = run.judge(gate.alpha, closed);
@@ -199,7 +202,7 @@ impl Reducer for Evolutions {
         match &record {
             EvolveRecord::FamilyCreated(FamilyCreated { name, alpha }) => {
                 check_name("the name of a family", name)?;
-                require!(*alpha > 0.0 && *alpha <= 0.5, "a family's α is above 0, and at most 0.5");
+                limit!(*alpha > 0.0 && *alpha <= 0.5, "a family's α is above 0, and at most 0.5");
                 require!(!self.families.contains_key(name), "the family {name:?} exists, and its α never refills");
             }
             EvolveRecord::Spec(spec) => self.check_start(spec)?,

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::book::{LedgerBook, ScratchBook};
+use super::book::{GateBook, LedgerBook};
 use super::driver::Driver;
 use super::lineage::MOST_ITEMS;
 use super::records::{Finding, GateClosed, GateOpened, Subject};
@@ -96,6 +96,12 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
     pub fn run(&self, access: &impl Access) -> Result<Summary> {
         let spec = self.spec()?;
         let (book, resumed) = access.with(|ledger| {
+            if ledger.query(|all: &Evolutions| all.run(&self.plan.name).is_err())? {
+                // A run keeps its name for good, so one that could not work is not started.
+                self.plan.check_affordable(spec.references.len())?;
+                self.evaluator.program().iter().try_for_each(|program| program.check_startable())?;
+                self.check_passable(ledger)?;
+            }
             commit_once(ledger, &spec, |all: &Evolutions| all.run(&self.plan.name).is_ok_and(|run| run.spec == spec))?;
             self.evaluator.program().iter().try_for_each(|program| program.retain(ledger))?;
             self.look(ledger, |run| {
@@ -109,11 +115,12 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
     }
 
     /// Spends a share of α and the gate seed, scores the winner and every reference on it, and records
-    /// the verdict. Asking again returns that verdict, which is `retain` if the gate was cut off.
+    /// the verdict. Asking again returns that verdict, which is `retain` if the gate was cut off or
+    /// overran. A second call cannot tell a running gate from a killed one, so make one at a time.
     ///
     /// # Errors
     ///
-    /// [`Error::Refused`] if the search has not ended, the budget cannot pay or the seed has served,
+    /// [`Error::Refused`] if the search has not ended, the budget cannot pay, the seed has served or no result could pass,
     /// and as for [`run`](Self::run).
     pub fn gate(&self, access: &impl Access) -> Result<GateReceipt> {
         let (spec, name) = (self.spec()?, &self.plan.name);
@@ -130,16 +137,16 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
             if let Some(reserved) = earlier {
                 return Ok(Err(reserved));
             }
+            self.check_passable(ledger)?;
+            self.evaluator.program().iter().try_for_each(|program| program.check_startable())?;
             let wanted = self.plan.gate_cost(spec.references.len());
-            ledger.commit(&GateOpened {
-                run: name.clone(),
-                cost: self.plan.budget.grant(spent, wanted).unwrap_or(wanted),
-            })?;
-            Ok(Ok(winner.unwrap_or_default()))
+            let cost = self.plan.budget.grant(spent, wanted).unwrap_or(wanted);
+            ledger.commit(&GateOpened { run: name.clone(), cost })?;
+            Ok(Ok((winner.unwrap_or_default(), cost)))
         })?;
         let mut closed = opened.map_or_else(
             |reserved| Ok(GateClosed::cut_off(name, reserved)),
-            |winner| self.score_for_gate(&spec, &winner),
+            |(winner, reserved)| self.score_for_gate(&spec, &winner, &GateBook::new(self.plan.budget, reserved)),
         )?;
         access.with(|ledger| {
             let judged = self.look(ledger, |run| {
@@ -155,23 +162,30 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
         })
     }
 
-    fn score_for_gate(&self, spec: &Spec, winner: &Json) -> Result<GateClosed> {
-        let mut closed = GateClosed::cut_off(&self.plan.name, Cost::default());
+    fn score_for_gate(&self, spec: &Spec, winner: &Json, book: &GateBook) -> Result<GateClosed> {
+        let (mut findings, mut null_scores) = (Vec::new(), Vec::new());
         let trial =
             Trial { split: Split::Gate, seed: self.plan.gate_seed, calibration: self.plan.calibration, ..self.trial() };
-        for subject in
-            [winner, &spec.start].map(Subject::genome).into_iter().chain(spec.references.iter().map(Subject::reference))
-        {
+        let subjects = [winner, &spec.start]
+            .map(Subject::genome)
+            .into_iter()
+            .chain(spec.references.iter().map(Subject::reference));
+        for subject in subjects.take_while(|_| !book.is_overrun()) {
             let (finding, cost) = self.evaluate(&subject, &trial)?;
-            closed.findings.push(finding);
-            closed.cost = closed.cost.plus(cost);
+            findings.push(finding);
+            book.spend(cost);
         }
-        for replica in 0..self.plan.meta_null_replicas {
-            let book = ScratchBook::default();
-            closed.null_scores.push(Driver::new(self, spec, &book, Some(replica)).drive(&[])?);
-            closed.cost = closed.cost.plus(book.spent());
+        for replica in (0..self.plan.meta_null_replicas).take_while(|_| !book.is_overrun()) {
+            null_scores.push(Driver::new(self, spec, book, Some(replica)).drive(&[])?);
         }
-        self.check_frozen(spec).map(|()| closed)
+        self.check_frozen(spec)?;
+        let cut_off = GateClosed::cut_off(&self.plan.name, book.spent());
+        Ok(if book.is_overrun() { cut_off } else { GateClosed { findings, null_scores, ..cut_off } })
+    }
+
+    fn check_passable(&self, ledger: &Ledger) -> Result<()> {
+        let family = ledger.query(|all: &Evolutions| all.families().get(&self.plan.family).copied())?;
+        Ok(family.iter().try_for_each(|family| self.plan.check_passable(family))?)
     }
 
     fn look<T>(&self, ledger: &Ledger, look: impl FnOnce(&Run) -> T) -> Result<T> {
@@ -179,7 +193,7 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
     }
 
     fn spec(&self) -> Result<Spec> {
-        self.plan.check().map_err(Error::invalid)?;
+        self.plan.check()?;
         let in_json =
             |(name, genome): (String, Option<E::Genome>)| Ok((name, genome.as_ref().map(Json::of).transpose()?));
         Ok(Spec {
@@ -220,7 +234,8 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
             .as_ref()
             .map_or(Contestant::Reference(subject.reference.as_deref().unwrap_or_default()), Contestant::Genome);
         let Evaluated { outcome, cost } = self.evaluator.evaluate(contestant, trial)?;
-        let cost = Cost { evals: 1, microseconds: started.elapsed().as_micros() as u64, ..cost };
+        let microseconds = if cost.microseconds > 0 { cost.microseconds } else { started.elapsed().as_micros() as u64 };
+        let cost = Cost { evals: 1, microseconds, ..cost };
         let finding = outcome.and_then(|metric| {
             let measurement = metric.map(|metric| self.tidy(metric.into(), trial.split));
             let finding = Finding { measurement, failure: None };

@@ -10,7 +10,7 @@ const RESAMPLE: u32 = u32::MAX - 1;
 const BETS: [f64; 10] = [0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95];
 /// Betting stops here, far past any threshold and far short of overflow.
 const ENOUGH_WEALTH: f64 = 1e30;
-const RESAMPLES: u32 = 4999;
+pub(super) const RESAMPLES: u32 = 4999;
 pub(super) const MOST_BOOTSTRAP_ITEMS: usize = 10_000;
 
 /// A statistic, beside its values with the signal destroyed.

@@ -106,7 +106,7 @@ pub enum Contestant<'a, G> {
 #[non_exhaustive]
 pub struct Evaluated<M> {
     pub(super) outcome: Result<Option<M>, String>,
-    /// The money and tokens that it took. The driver counts evaluations and time.
+    /// The money and tokens that it took. The driver counts evaluations, and measures a time that is left at 0.
     pub cost: Cost,
 }
 

@@ -4,8 +4,10 @@ use wal_format::Domain;
 
 use super::episode::Episode;
 use super::records::Delta;
-use super::{Address, Admission, AdmissionVerdict, EffectKind, ElementKind, Fog, Proposal, Scope, SupportClass};
-use crate::define::{check_name, digest_of, require};
+use super::{
+    Address, Admission, AdmissionVerdict, Effect, EffectKind, ElementKind, Fog, Proposal, Scope, SupportClass,
+};
+use crate::define::{check_name, digest_of, limit, require};
 use crate::{Context, Refusal};
 
 pub(super) const CONTENT: Domain = Domain::new("sealbook fog content");
@@ -37,7 +39,7 @@ impl Fog {
             "the base version of {id:?} is in the future: it is {base}, and the episode is at {version}"
         );
         let longest = proposal.summary.len().max(proposal.predicted_consequence.len());
-        require!(longest <= LONGEST_TEXT, "the texts of {id:?} are at most {LONGEST_TEXT} bytes each");
+        limit!(longest <= LONGEST_TEXT, "the texts of {id:?} are at most {LONGEST_TEXT} bytes each");
         self.check_cited(id, &proposal.evidence_refs)?;
         episode.check_addresses(targets)?;
         check_scope(&proposal.applicability)?;
@@ -102,24 +104,37 @@ impl Fog {
         }
         if let Some(scope) = &admission.authorized_scope {
             check_scope(scope)?;
-            let is_within = proposal.applicability.covers(
-                &scope.environment_fingerprint,
-                &scope.checkpoint_lineage,
-                &scope.context_labels,
+            require!(
+                proposal.applicability.includes(scope),
+                "the scope that {id:?} authorises is wider than that of {proposed:?}"
             );
-            require!(is_within, "the scope that {id:?} authorises is wider than that of {proposed:?}");
         }
         let expected = Delta::of(proposal, admission);
         if admission.verdict == AdmissionVerdict::Admitted {
-            let kind = expected
+            let Delta { effect, scope, .. } = expected
                 .as_ref()
-                .ok_or_else(|| format!("{id:?} admits, and so needs an authorised effect and scope"))?
-                .effect
-                .kind;
+                .ok_or_else(|| format!("{id:?} admits, and so needs an authorised effect and scope"))?;
             require!(!admission.evidence_refs.is_empty(), "{id:?} admits, and cites no evidence");
-            let is_enough = *support == SupportClass::ReceiptSupported
-                || (*support == SupportClass::Inferred && !kind.is_binding());
-            require!(is_enough, "the support of {id:?} is `{support}`, which is not enough for `{kind}`");
+            let allows = |kind: EffectKind| {
+                *support == SupportClass::ReceiptSupported || (*support == SupportClass::Inferred && !kind.is_binding())
+            };
+            require!(
+                allows(effect.kind),
+                "the support of {id:?} is `{support}`, which is not enough for `{}`",
+                effect.kind
+            );
+            // An effect ends for everyone, so ending it takes as much as making it did.
+            for slot in effect.replaces.iter().filter_map(|other| episode.slot(episode.version_of(other)?)) {
+                let Effect { effect_id: other, kind, scope: theirs, .. } = &*slot.effect;
+                require!(
+                    scope.includes(theirs),
+                    "the scope that {id:?} authorises is narrower than that of {other:?}, which it would end"
+                );
+                require!(
+                    allows(*kind),
+                    "the support of {id:?} is `{support}`, which is not enough to end {other:?}, a `{kind}`"
+                );
+            }
         }
         require!(delta == expected.as_ref(), "the delta is not the one that {proposed:?} and {id:?} result in");
         Ok(())
@@ -141,7 +156,7 @@ impl Episode {
     }
 
     pub(super) fn check_addresses(&self, addresses: &[Address]) -> Result<(), Refusal> {
-        require!(addresses.len() <= MOST_ITEMS, "a list holds at most {MOST_ITEMS} addresses");
+        limit!(addresses.len() <= MOST_ITEMS, "a list holds at most {MOST_ITEMS} addresses");
         for Address { topology_ref, element_id, .. } in addresses {
             check_name("an element's id", element_id)?;
             let ours = self.topology_ref();

@@ -8,7 +8,7 @@ use wal_format::Domain;
 use super::admission::MOST_ITEMS;
 use super::records::Rebased;
 use super::{Effect, ElementKind, Episode, Footprint, MutationState, RebaseOutcome, Withdrawal};
-use crate::define::{check_name, digest_of, require};
+use crate::define::{check_name, digest_of, limit, require};
 use crate::{Digest, Refusal};
 
 const FOOTPRINT: Domain = Domain::new("sealbook fog footprint");
@@ -88,7 +88,7 @@ impl Episode {
             worker.topology_ref
         );
         let dependencies = worker.hypothesis_dependencies.len() + worker.effect_dependencies.len();
-        require!(dependencies <= MOST_ITEMS, "a footprint has at most {MOST_ITEMS} dependencies");
+        limit!(dependencies <= MOST_ITEMS, "a footprint has at most {MOST_ITEMS} dependencies");
         self.check_addresses(&worker.planned_addresses)?;
 
         // Each with whether it is met as a dependency, and not on the route.

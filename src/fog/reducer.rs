@@ -7,8 +7,8 @@ use super::episode::Proposed;
 use super::records::{Delta, EpisodeCreated, FogRecord, Rebased};
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord, World};
 use super::{Admission, Episode, Evidence, EvidenceRef, Footprint, Patch, Proposal, Submitted};
-use crate::define::{check_name, digest_of, require, some_of};
-use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal, Result};
+use crate::define::{check_name, digest_of, limit, require, some_of};
+use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal, Result, limits};
 
 /// A ledger's evidence references, its episodes, and what was learned across them.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -97,11 +97,13 @@ impl Fog {
         &self,
         EpisodeCreated { episode_id: id, topology_ref, authorities }: &EpisodeCreated,
     ) -> Result<(), Refusal> {
-        [id, topology_ref]
-            .into_iter()
-            .chain(authorities)
-            .try_for_each(|name| check_name("an episode, a topology or an authority", name))?;
-        require!(!authorities.is_empty(), "the episode {id:?} needs an authority");
+        [id, topology_ref].into_iter().try_for_each(|name| check_name("an episode or a topology", name))?;
+        limit!(
+            authorities.iter().all(|name| (1..=limits::AUTHORITY_BYTES).contains(&name.len())),
+            "the name of an authority is 1 to {} bytes",
+            limits::AUTHORITY_BYTES
+        );
+        limit!(!authorities.is_empty(), "the episode {id:?} needs an authority");
         require!(
             !self.episodes.contains_key(id),
             "the episode {id:?} exists, and its topology and authorities cannot change"

@@ -73,6 +73,10 @@ impl Scope {
         Self { environment_fingerprint: environment.into(), checkpoint_lineage, context_labels: BTreeSet::new() }
     }
 
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        self.covers(&other.environment_fingerprint, &other.checkpoint_lineage, &other.context_labels)
+    }
+
     pub(super) fn covers(&self, environment: &str, lineage: &[String], labels: &BTreeSet<String>) -> bool {
         self.environment_fingerprint == environment
             && lineage.starts_with(&self.checkpoint_lineage)
@@ -142,7 +146,7 @@ names! {
     pub enum SupportClass {
         /// It was observed. This allows any effect.
         ReceiptSupported = "receipt_supported",
-        /// It was generalised from what was observed. This allows no block and no invalidation.
+        /// It was generalised from what was observed. This neither makes nor ends a block or an invalidation.
         Inferred = "inferred",
         /// Nothing bears it out. This allows only a rejection.
         #[default]

@@ -1,5 +1,6 @@
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ impl<Input: Send + 'static> Capability<Input> {
     /// also added with [`record`](Self::record).
     #[must_use]
     pub fn transaction(mut self, grammar: Grammar<Input>) -> Self {
-        self.rules.productions.push(grammar.production);
+        self.rules.productions.push(Arc::new(grammar.production));
         self
     }
 }
@@ -46,13 +47,13 @@ impl<Input: Send + 'static> Capability<Input> {
 pub(super) struct Rules {
     pub version: u32,
     pub free: Vec<RecordType>,
-    pub productions: Vec<Production>,
+    pub productions: Vec<Arc<Production>>,
 }
 
 impl Rules {
     /// Every mention of a record type, repeats included.
     pub fn records(&self) -> impl Iterator<Item = &RecordType> {
-        self.free.iter().chain(self.productions.iter().flat_map(Production::records))
+        self.free.iter().chain(self.productions.iter().flat_map(|production| production.records()))
     }
 
     pub fn declaration(&self, name: &str) -> Declaration {

@@ -42,6 +42,12 @@ impl Entries {
         Self { topic: Some(Topic::new::<R>(topic)), ..self }
     }
 
+    /// Like [`about`](Self::about), for the first record of `entry` that has a topic, if any has.
+    pub(crate) fn about_the_same_as(self, entry: &Entry) -> Self {
+        let topic = entry.records().find_map(|it| Topic::of(entry.types.known(&it.view)?, it.view.payload));
+        Self { topic, ..self }
+    }
+
     /// How many unconfirmed transactions were left out, once the iterator has reached the end of the log.
     pub fn unconfirmed(&self) -> u64 {
         self.unconfirmed

@@ -18,12 +18,15 @@ const FREE_FORM: u32 = 0;
 /// A transaction's records, decoded and sorted by reducer.
 pub(super) type Decoded = Vec<(usize, Option<Inputs>)>;
 
+/// A grammar, with the reducer whose it is.
+type OwnedGrammar = (usize, Arc<Production>);
+
 pub(super) struct FormatEpoch {
     pub schema: Arc<Schema>,
     /// Sorted by code.
     records: Vec<Route>,
-    /// Transaction kinds, with their reducer and grammar if this program knows them.
-    kinds: Vec<(u32, Option<(usize, Production)>)>,
+    /// Transaction kinds, with their grammar if this program knows them.
+    kinds: Vec<(u32, Option<OwnedGrammar>)>,
     /// By reducer: the version in force, or 0.
     versions: Vec<u32>,
     /// Capabilities that this program does not know, each with the transaction that enabled it.
@@ -33,7 +36,7 @@ pub(super) struct FormatEpoch {
 
 struct Route {
     code: (u32, u8),
-    capability: CapabilityId,
+    capability: Arc<CapabilityId>,
     known: Option<Known>,
 }
 
@@ -64,13 +67,14 @@ impl FormatEpoch {
         if let Some(version) = known.and_then(|(reducer, _)| self.versions.get_mut(reducer)) {
             *version = declared.id.version;
         }
+        let capability = Arc::new(declared.id.clone());
         self.records.extend(declared.records.iter().map(|record| {
             let code = (record.kind, record.version);
             let known = known.and_then(|(reducer, rules)| {
                 let record = *rules.records().find(|record| record.code() == code)?;
                 Some(Known { reducer, record, free: rules.free.iter().any(|free| free.code() == code) })
             });
-            Route { code, capability: declared.id.clone(), known }
+            Route { code, capability: capability.clone(), known }
         }));
         self.kinds.extend(declared.transactions.iter().map(|&kind| {
             let known = known.and_then(|(reducer, rules)| {
@@ -151,7 +155,7 @@ impl FormatEpoch {
         Ok(decoded)
     }
 
-    fn grammar_of(&self, transaction: &TransactionView<'_>) -> Result<Option<&(usize, Production)>> {
+    fn grammar_of(&self, transaction: &TransactionView<'_>) -> Result<Option<&OwnedGrammar>> {
         let kind = transaction.envelope.kind;
         if kind == FREE_FORM {
             return Ok(None);

@@ -123,7 +123,15 @@ impl SigningKey {
     /// # Errors
     /// If the name is empty or holds a space or `+`, or the system has no randomness to give.
     pub fn generate(name: &str) -> Result<Self> {
-        Self::from_seed(name, ED25519, &random_seed()?)
+        Self::of_algorithm(name, ED25519, &random_seed()?)
+    }
+
+    /// The key that follows from 32 secret bytes. A crash test needs this, to repeat exactly.
+    ///
+    /// # Errors
+    /// If the name is empty or holds a space or `+`.
+    pub fn from_seed(name: &str, seed: [u8; 32]) -> Result<Self> {
+        Self::of_algorithm(name, ED25519, &seed)
     }
 
     /// A new key that countersigns checkpoints.
@@ -131,7 +139,7 @@ impl SigningKey {
     /// # Errors
     /// As for [`generate`](Self::generate).
     pub fn generate_cosigner(name: &str) -> Result<Self> {
-        Self::from_seed(name, COSIGNATURE, &random_seed()?)
+        Self::of_algorithm(name, COSIGNATURE, &random_seed()?)
     }
 
     /// The public half.
@@ -153,7 +161,7 @@ impl SigningKey {
         self.secret.sign(message).to_bytes()
     }
 
-    fn from_seed(name: &str, algorithm: u8, seed: &[u8; 32]) -> Result<Self> {
+    fn of_algorithm(name: &str, algorithm: u8, seed: &[u8; 32]) -> Result<Self> {
         let secret = ed25519_dalek::SigningKey::from_bytes(seed);
         Ok(Self { verifier: VerifierKey::new(name, algorithm, secret.verifying_key())?, secret: Arc::new(secret) })
     }
@@ -170,7 +178,7 @@ impl FromStr for SigningKey {
 
     fn from_str(text: &str) -> Result<Self> {
         let parts = text.strip_prefix(SECRET_PREFIX).and_then(split);
-        let key = parts.and_then(|(name, algorithm, seed)| Self::from_seed(name, algorithm, &seed).ok());
+        let key = parts.and_then(|(name, algorithm, seed)| Self::of_algorithm(name, algorithm, &seed).ok());
         key.filter(|key| key.to_secret_text() == text)
             .ok_or_else(|| Error::invalid("that is not a whole signing key, as `sealbook keygen` writes"))
     }

@@ -1,6 +1,7 @@
 //! All that a program knows: its reducers, and every version of their capabilities.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::capability::{Declaration, Rules};
@@ -16,6 +17,7 @@ pub(super) const REGISTRY: usize = 0;
 #[derive(Clone)]
 pub(super) struct Schema {
     pub reducers: Vec<ReducerType>,
+    pub by_code: BTreeMap<(u32, u8), RecordType>,
     /// Both are worked out once, since a program may open its ledger thousands of times.
     checked: OnceLock<Result<()>>,
     pub snapshot_name: OnceLock<String>,
@@ -33,7 +35,12 @@ pub(super) struct ReducerType {
 
 impl Default for Schema {
     fn default() -> Self {
-        let mut schema = Self { reducers: Vec::new(), checked: OnceLock::new(), snapshot_name: OnceLock::new() };
+        let mut schema = Self {
+            reducers: Vec::new(),
+            by_code: BTreeMap::new(),
+            checked: OnceLock::new(),
+            snapshot_name: OnceLock::new(),
+        };
         schema.add::<Registry>(1);
         schema
     }
@@ -54,6 +61,7 @@ impl Schema {
             capabilities: R::capabilities().into_iter().map(declare).collect(),
             lowest_kind,
         });
+        self.by_code = self.records().map(|(_, record)| (record.code(), *record)).collect();
     }
 
     /// Finds the mistakes that a host can make in its definitions.

@@ -3,6 +3,7 @@
 use wal_format::{TransactionView, payload};
 
 use super::Record;
+use super::record::RecordType;
 
 /// Reads the [`Record::TOPIC`] from a payload.
 pub(super) type TopicOf = fn(&[u8]) -> Option<String>;
@@ -21,6 +22,10 @@ pub(super) struct Topic {
 impl Topic {
     pub fn new<R: Record>(name: &str) -> Self {
         Self { code: (R::KIND, R::VERSION), name: name.into(), of: reader_for::<R>() }
+    }
+
+    pub fn of(record: &RecordType, payload: &[u8]) -> Option<Self> {
+        Some(Self { code: record.code(), name: record.topic?(payload)?, of: record.topic })
     }
 
     /// A record that cannot be decoded counts, so that whoever reads it gets the error.

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use wal_format::{RecordView, payload};
 
@@ -12,20 +12,19 @@ use crate::wal::{Files, Scan};
 
 /// Looks up record types by their codes, for reading without replay.
 pub(super) struct TypeNames {
-    known: BTreeMap<(u32, u8), RecordType>,
+    schema: Arc<Schema>,
     files: Option<Files>,
     /// The names that the ledger declares. They are read when the first unknown record is met.
     declared: OnceLock<BTreeMap<(u32, u8), String>>,
 }
 
 impl TypeNames {
-    pub fn new(schema: &Schema, files: Option<&Files>) -> Self {
-        let known = schema.records().map(|(_, record)| (record.code(), *record)).collect();
-        Self { known, files: files.cloned(), declared: OnceLock::new() }
+    pub fn new(schema: &Arc<Schema>, files: Option<&Files>) -> Self {
+        Self { schema: schema.clone(), files: files.cloned(), declared: OnceLock::new() }
     }
 
     pub fn known(&self, record: &RecordView<'_>) -> Option<&RecordType> {
-        self.known.get(&(record.kind, record.version))
+        self.schema.by_code.get(&(record.kind, record.version))
     }
 
     pub fn name_of(&self, record: &RecordView<'_>) -> &str {

@@ -34,7 +34,7 @@ pub struct Pushed {
     /// Public material that the ledger could not give. Each later push tries it again.
     pub unavailable: Vec<Digest>,
     /// How many transactions the mirror's checkpoint covers, if a key was given and that key signed it.
-    pub signed: Option<u64>,
+    pub checkpoint_size: Option<u64>,
     /// How many bytes were uploaded.
     pub bytes_sent: u64,
     /// How many requests that took, leaving out retries and further pages.
@@ -72,7 +72,7 @@ impl Mirror {
             (state, taken) = (reader.understood_state()?, Some(next.number));
         };
         reader.save_in_cache(&hint, &head.number);
-        let signed = key.map(|key| tiles::publish(store, reader, &head, key)).transpose()?.flatten();
+        let checkpoint_size = key.map(|key| tiles::publish(store, reader, &head, key)).transpose()?.flatten();
         let private = Vec::from_iter(material::private(&state));
         Ok(Pushed {
             origin: head.origin().into(),
@@ -84,7 +84,7 @@ impl Mirror {
             private_left: private.len() as u64,
             private_bytes_left: private.iter().sum(),
             unavailable: head.unsent,
-            signed,
+            checkpoint_size,
             bytes_sent: store.bytes_sent.load(Relaxed) - before.0,
             requests: store.requests.load(Relaxed) - before.1,
         })

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use run::Failure;
 use serde::{Deserialize, Serialize};
 
-use crate::define::{plain_digest, require};
+use crate::define::{limit, plain_digest};
 use crate::material::{self, Privacy};
 use crate::{Digest, Error, Ledger, Reader, Refusal, Result, State};
 
@@ -61,18 +61,15 @@ pub struct Loaded {
 
 impl Program {
     pub(crate) fn check(&self) -> Result<(), Refusal> {
-        require!(
+        limit!(
             self.command.first().is_some_and(|name| !name.is_empty()),
             "`command` names a program, and then its arguments"
         );
-        require!(self.files.len() <= MOST_FILES, "a program has at most {MOST_FILES} files");
-        require!(self.timeout_ms > 0, "the time-out must be above zero");
-        require!((1..=256 << 20).contains(&self.output_bytes), "the limit on output is 1 byte to 256 MiB");
+        limit!(self.files.len() <= MOST_FILES, "a program has at most {MOST_FILES} files");
+        limit!(self.timeout_ms > 0, "the time-out must be above zero");
+        limit!((1..=256 << 20).contains(&self.output_bytes), "the limit on output is 1 byte to 256 MiB");
         for name in self.env.keys().chain(&self.pass_env) {
-            require!(
-                !name.is_empty() && !name.contains(['=', '\0']),
-                "{name:?} is no name for an environment variable"
-            );
+            limit!(!name.is_empty() && !name.contains(['=', '\0']), "{name:?} is no name for an environment variable");
         }
         self.files.keys().try_for_each(|path| check_path(path))
     }
@@ -149,9 +146,6 @@ impl Loaded {
 fn check_path(path: &str) -> Result<(), Refusal> {
     let stays_inside =
         path.len() <= 1024 && path.split('/').all(|part| !["", ".", ".."].contains(&part) && !part.contains('\0'));
-    require!(
-        stays_inside,
-        "the path {path:?} must be relative, with no `..`, so that it stays in the working directory"
-    );
+    limit!(stays_inside, "the path {path:?} must be relative, with no `..`, so that it stays in the working directory");
     Ok(())
 }

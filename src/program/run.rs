@@ -13,6 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::Loaded;
+use crate::Error;
 
 /// How much of the end of standard error a failure quotes.
 const QUOTED: usize = 400;
@@ -62,6 +63,23 @@ impl Loaded {
         ))
     }
 
+    /// Checks that the command's first word names something that could run.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if it is not in `PATH`, at its absolute path, or an executable among the files.
+    pub fn check_startable(&self) -> crate::Result<()> {
+        let name = self.program.command.first().map_or("", String::as_str);
+        let is_found = if name.contains('/') && !name.starts_with('/') {
+            self.program.files.get(name.trim_start_matches("./")).is_some_and(|file| file.executable)
+        } else {
+            self.look_up(name).is_some()
+        };
+        let absent =
+            || Error::invalid(format_args!("the command {name:?} is no executable in `PATH` or among `files`"));
+        is_found.then_some(()).ok_or_else(absent)
+    }
+
     fn start(&self, name: &str, directory: &Path) -> io::Result<Child> {
         for (path, file) in &self.program.files {
             let (path, bytes) = (directory.join(path), self.contents.get(&file.digest).ok_or(ErrorKind::NotFound)?);
@@ -69,7 +87,8 @@ impl Loaded {
             let mode = if file.executable { 0o700 } else { 0o600 };
             fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)?;
         }
-        let mut command = Command::new(if name.contains('/') { directory.join(name) } else { self.look_up(name) });
+        let executable = if name.contains('/') { Some(directory.join(name)) } else { self.look_up(name) };
+        let mut command = Command::new(executable.ok_or(ErrorKind::NotFound)?);
         let inherited = self
             .program
             .pass_env
@@ -91,12 +110,13 @@ impl Loaded {
     }
 
     /// Given a bare name and a changed environment, `Command` forks, which is slow in a large host.
-    fn look_up(&self, name: &str) -> PathBuf {
+    /// Relative entries of `PATH` are skipped: the program starts in another directory than its caller's.
+    fn look_up(&self, name: &str) -> Option<PathBuf> {
         let path = self.program.env.get("PATH").map(Into::into).or_else(|| env::var_os("PATH")).unwrap_or_default();
         let can_run = |file: &PathBuf| {
             file.is_absolute() && file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok()
         };
-        env::split_paths(&path).map(|directory| directory.join(name)).find(can_run).unwrap_or_else(|| name.into())
+        env::split_paths(&path).map(|directory| directory.join(name)).find(can_run)
     }
 
     /// Feeds and drains the child until it has exited. Its own children may keep the pipes open longer.

@@ -49,9 +49,9 @@ pub struct Audit {
     #[serde(flatten)]
     pub verification: Verification,
     /// The checkpoint, if one was supplied.
-    pub checkpoint: Option<HeldCheckpoint>,
+    pub held_checkpoint: Option<HeldCheckpoint>,
     /// Every name that was written under.
-    pub authorities: Vec<AuthorityUse>,
+    pub written_by: Vec<AuthorityUse>,
     /// What was worked out again from the bytes, in words.
     pub recomputed: Vec<String>,
     /// What a supplied key vouches for.
@@ -83,7 +83,7 @@ pub struct AuthorityUse {
     /// How many transactions.
     pub transactions: u64,
     /// How many of them are signed.
-    pub signed: u64,
+    pub signed_transactions: u64,
     /// Whether the supplied root key vouches for the keys that signed them.
     pub verified: bool,
 }
@@ -114,7 +114,7 @@ pub(crate) fn audit_with(
                 None => uses.entry(name.into()).or_insert(AuthorityUse { name: name.into(), ..Default::default() }),
             };
             used.transactions += 1;
-            used.signed += u64::from(!stored.view.signature.is_empty());
+            used.signed_transactions += u64::from(!stored.view.signature.is_empty());
         }
         Ok(())
     })?;
@@ -129,12 +129,13 @@ pub(crate) fn audit_with(
         }
         (key, state) => key.is_some() && state.is_some(),
     };
-    let authorities = uses.into_values().map(|used| AuthorityUse { verified: is_rooted && used.signed > 0, ..used });
+    let authorities =
+        uses.into_values().map(|used| AuthorityUse { verified: is_rooted && used.signed_transactions > 0, ..used });
     let (recomputed, signature_verified, asserted) = Default::default();
     let mut audit = Audit {
         verification: found,
-        checkpoint,
-        authorities: authorities.collect(),
+        held_checkpoint: checkpoint,
+        written_by: authorities.collect(),
         recomputed,
         signature_verified,
         asserted,
@@ -178,7 +179,7 @@ impl Audit {
                 .push(format!("every rule{which}, and each signature against the key that the ledger binds"));
         }
         match self
-            .checkpoint
+            .held_checkpoint
             .as_ref()
             .filter(|held| held.trusted)
             .and_then(|held| Some((held.size, held.signers.as_ref()?)))
@@ -194,11 +195,15 @@ impl Audit {
                 self.asserted.push("that this is the whole history, never rewritten: no checkpoint shows it".into())
             }
         }
-        let verified = self.authorities.iter().filter(|used| used.verified);
+        let verified = self.written_by.iter().filter(|used| used.verified);
         self.signature_verified.extend(verified.map(|it| {
-            format!("{:?} signed {}, with a key that the root key vouches for", it.name, transactions(it.signed))
+            format!(
+                "{:?} signed {}, with a key that the root key vouches for",
+                it.name,
+                transactions(it.signed_transactions)
+            )
         }));
-        if self.authorities.iter().any(|used| used.signed > 0 && !used.verified) {
+        if self.written_by.iter().any(|used| used.signed_transactions > 0 && !used.verified) {
             self.asserted.push("whose the bound keys are: no root key shows it".into());
         }
         self.asserted.push("who wrote each unsigned transaction, all times, and that any program really ran".into());

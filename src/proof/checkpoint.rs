@@ -58,12 +58,17 @@ impl Checkpoint {
         Ok(Self { body, size, root, signatures: vec![signature] })
     }
 
-    pub(super) fn cosigned(&self, key: &SigningKey, time: u64) -> Self {
+    pub(super) fn cosigned(&self, key: &SigningKey, time: u64) -> Result<Self> {
         let signature = key.sign(self.cosigned_message(time).as_bytes());
         let mut cosigned = self.clone();
         cosigned.signatures.retain(|earlier| earlier.by(key.verifier()).is_none());
+        if cosigned.signatures.len() == MOST_SIGNATURES {
+            return Err(Error::invalid(format_args!(
+                "the checkpoint has {MOST_SIGNATURES} signatures, and no room for another"
+            )));
+        }
         cosigned.signatures.push(Signature::new(key.verifier(), &[&time.to_be_bytes()[..], &signature].concat()));
-        cosigned
+        Ok(cosigned)
     }
 
     /// The name of the ledger's history.

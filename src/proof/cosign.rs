@@ -44,6 +44,6 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
             )));
         }
     }
-    let cosigned = proof.checkpoint.cosigned(key, UNIX_EPOCH.elapsed().map_err(Error::invalid)?.as_secs());
+    let cosigned = proof.checkpoint.cosigned(key, UNIX_EPOCH.elapsed().map_err(Error::invalid)?.as_secs())?;
     dir.replace(name, cosigned.to_string().as_bytes()).map(|()| cosigned)
 }

@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
         });
         let keys = BTreeMap::from_iter(state.iter().flat_map(|state| state.authorities()));
         let authorities = audit
-            .authorities
+            .written_by
             .iter()
             .map(|it| json!({"use": it, "bound": keys.contains_key(&*it.name), "key": keys.get(&*it.name)}));
         let material = || state.iter().flat_map(|state| state.all_material());
@@ -138,8 +138,8 @@ impl<'a> Survey<'a> {
             "origin": state.map(State::origin),
             "writer_epochs": self.count_of(OPEN_WRITER),
             "segments": self.segments,
-            "checkpoint": audit.checkpoint,
-            "root_key": state.and_then(State::first_root_key).filter(|_| audit.authorities.iter().any(|it| it.verified)),
+            "checkpoint": audit.held_checkpoint,
+            "root_key": state.and_then(State::first_root_key).filter(|_| audit.written_by.iter().any(|it| it.verified)),
             "recomputed": audit.recomputed,
             "verified": first(ROWS, &audit.signature_verified),
             "asserted": audit.asserted,

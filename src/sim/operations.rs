@@ -1,9 +1,9 @@
-//! What an operator does, with crashes in the middle: back up, mend from the copy, and repair.
+//! What an operator does, with crashes in the middle: back up, mend from the copy, write to it, and repair.
 
 use std::path::Path;
 
 use super::trial::{Check, LEDGER, RECOVERY_STEPS, Trial, ensure};
-use crate::{Entry, Error, Health, Options, Result, wal};
+use crate::{Entry, Error, Health, Options, Result, Verification, wal};
 
 const COPY: &str = "copy";
 
@@ -43,6 +43,8 @@ impl Trial<'_> {
         let mend = |options: &Options| options.repair(LEDGER, Some(Path::new(COPY))).map(drop);
         self.until_done("repair from a copy", &mend, |options| Ok(is_whole(options, LEDGER)?))?;
 
+        self.write_to_the_copy(&whole, &origin)?;
+
         let _ = self.rot(victim);
         let plan = self.options.plan_repair(LEDGER, None)?;
         let before = self.disk.files(LEDGER);
@@ -65,6 +67,17 @@ impl Trial<'_> {
             ensure!(kept.values().any(|file| Some(file.as_slice()) == bytes), "a repair did not keep what it cut");
         }
         Ok(())
+    }
+
+    /// However it is interrupted, nothing is added to a backup before its new history has started.
+    fn write_to_the_copy(&mut self, original: &Verification, origin: &str) -> Check {
+        let write = |options: &Options| options.open(COPY)?.register_reader("checker", &[]).map(drop);
+        self.until_done("first write to a backup", &write, |options| {
+            let state = options.read(COPY)?.with_unconfirmed().replay()?;
+            let has_grown = state.transactions() > original.transactions;
+            ensure!(has_grown == (state.origin() != origin), "a backup was written to in the history of its original");
+            Ok(state.readers().any(|(name, _)| name == "checker"))
+        })
     }
 
     /// Interrupts `act` a few times. `is_done` judges what each crash left, and what success left.

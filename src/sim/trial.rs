@@ -10,7 +10,7 @@ use wal_format::Tip;
 use super::model::Model;
 use super::{Disk, Fault, Step};
 use crate::proof::{self, Checkpoint};
-use crate::{Error, Follower, Health, Options, SigningKey};
+use crate::{Entry, Error, Follower, Health, Options, SigningKey};
 
 pub(super) const LEDGER: &str = "ledger";
 /// More steps than any recovery takes.
@@ -138,8 +138,22 @@ impl<'a> Trial<'a> {
         }
         match log.get(self.random.usize(..found.transactions.max(1) as usize)) {
             Some(confirmed) if self.random.u8(..16) == 0 => self.rot_is_never_cut(confirmed),
+            Some(confirmed) if self.random.u8(..8) == 0 => self.index_agrees_about(confirmed),
             _ => Ok(()),
         }
+    }
+
+    fn index_agrees_about(&self, entry: &Entry) -> Check {
+        let reader = self.options.read(LEDGER)?;
+        let [indexed, scanned] = [&reader, &reader.without_cache()].map(|reader| {
+            reader.entries(..).about_the_same_as(entry).map(|it| Ok(it?.seq())).collect::<crate::Result<Vec<_>>>()
+        });
+        ensure!(
+            indexed? == scanned?,
+            "an index finds other transactions than a scan does, for the topic of {}",
+            entry.seq()
+        );
+        Ok(())
     }
 
     /// Each checkpoint must extend the last, whatever crashes came between.

@@ -26,7 +26,12 @@ impl Directory {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        if name == Self::ROOT { self.root.to_path_buf() } else { self.root.join(name) }
+        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + name.len());
+        path.push(&self.root);
+        if name != Self::ROOT {
+            path.push(name);
+        }
+        path
     }
 
     pub fn is_concurrent(&self) -> bool {
@@ -34,8 +39,11 @@ impl Directory {
     }
 
     pub fn open(&self, name: &str, access: Access) -> Result<OpenFile> {
-        let file = self.attempt("open", name, |path| self.storage.open(path, access))?;
-        Ok(OpenFile::new(file, self.path(name)))
+        let path = self.path(name);
+        match self.storage.open(&path, access) {
+            Ok(file) => Ok(OpenFile::new(file, path)),
+            Err(error) => Err(Error::io("open", path, error)),
+        }
     }
 
     pub fn open_if_present(&self, name: &str) -> Result<Option<OpenFile>> {

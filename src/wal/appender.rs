@@ -12,6 +12,9 @@ const SMALL_BATCH: usize = 64 << 10;
 const LEAST_AHEAD: u64 = 16 << 10;
 const MOST_ZEROED_AHEAD: u64 = 1 << 20;
 const MOST_RESERVED_AHEAD: u64 = 16 << 20;
+/// Linux caches a large write as one large page, and walks all of that page at each later sync. So
+/// zeros are written in small pieces.
+static ZEROS: [u8; 16 << 10] = [0; _];
 
 /// Writes batches to the end of the log, one at a time. After any error it must not be used again.
 pub(crate) struct Appender {
@@ -111,7 +114,9 @@ impl Segment {
         let ahead = |most: u64| end.saturating_add(written.clamp(LEAST_AHEAD, most)).min(segment_size).max(end);
         if written > 0 && batch_len <= SMALL_BATCH && end > self.filled {
             self.filled = ahead(MOST_ZEROED_AHEAD);
-            self.file.write(end, &vec![0; (self.filled - end) as usize])?;
+            for start in (end..self.filled).step_by(ZEROS.len()) {
+                self.file.write(start, ZEROS.get(..(self.filled - start) as usize).unwrap_or(&ZEROS))?;
+            }
         } else if written > 0 && end > self.len {
             self.len = ahead(MOST_RESERVED_AHEAD);
             self.file.reserve(self.len)?;

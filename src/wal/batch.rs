@@ -78,8 +78,9 @@ impl Batch {
         let (mut tip, mut rest) = (start.tip, &*body);
         while !rest.is_empty() {
             let (view, after) = TransactionView::split(rest).map_err(|error| fault(&error))?;
-            view.check_records().map_err(|error| fault(&error))?;
+            // Hashing first brings the bytes into the cache, for the walk from record to record.
             let content = view.content_digest();
+            view.check_records().map_err(|error| fault(&error))?;
             tip = tip.extend(content, view.signature);
             links.push(Link { offset: body.len() - rest.len(), content, digest: tip.digest });
             rest = after;

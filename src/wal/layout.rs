@@ -17,7 +17,7 @@ pub(crate) const NEW_HISTORY: &str = "new-history";
 pub(super) const QUARANTINE: &str = "quarantine";
 
 pub(crate) fn segment_path(segment: u64) -> String {
-    format!("{SEGMENTS}/{}", wal_format::segment_file_name(segment))
+    [SEGMENTS, "/", &wal_format::segment_file_name(segment)].concat()
 }
 
 /// A finding at a place in the log.

@@ -183,20 +183,23 @@ pub fn reapply(access: &impl Access, hosts: &Hosts<'_>, witness: Digest, success
         Ok(begun) => begun,
         Err(standing) => return Ok(standing),
     };
-    let (outcome, detail) = judge(&bench, &case, &class);
+    // One violation among the replays is enough, and the first that gives no answer ends them.
+    let exception = (0..REPLAYS).map(|_| bench.evaluate(&case).reading).find(|it| it.outcome != Outcome::HoldsForCase);
+    let is_fault = exception.as_ref().is_some_and(|reading| reading.outcome == Outcome::RuntimeFault);
+    let (outcome, detail) = judge(exception, &bench.instance, &class);
+    let faulted = is_fault && outcome == Reapplied::Obstructed;
     let finds_it = |control: Bench<'_, '_>| {
         (0..REPLAYS).all(|_| control.class_of(&control.evaluate(&case)) == Some(control.instance.canonical(&class)))
     };
     let reproduces_on_old_subject = control.filter(|_| outcome == Reapplied::NoLongerFalsifies).map(finds_it);
-    let answer = Answer { witness, successor, started, outcome, reproduces_on_old_subject, detail };
+    let answer = Answer { witness, successor, started, outcome, reproduces_on_old_subject, faulted, detail };
     access.with(|ledger| ledger.commit(as_authority(ledger, &answer))).map(|_| answer)
 }
 
-/// One violation among the replays is enough, and the first that gives no answer ends them.
-fn judge(bench: &Bench<'_, '_>, case: &Case, class: &str) -> (Reapplied, Option<String>) {
-    match (0..REPLAYS).map(|_| bench.evaluate(case).reading).find(|reading| reading.outcome != Outcome::HoldsForCase) {
+fn judge(exception: Option<Reading>, successor: &Instance, class: &str) -> (Reapplied, Option<String>) {
+    match exception {
         Some(reading) if reading.outcome == Outcome::Violated => (Reapplied::StillFalsifies, reading.class),
-        _ if !bench.instance.classes.contains(class) => {
+        _ if !successor.classes.contains(class) => {
             (Reapplied::Inapplicable, Some(format!("the class {class:?} is not declared")))
         }
         Some(reading) => (Reapplied::Obstructed, reading.reason),

@@ -61,18 +61,21 @@ impl Witnesses {
     }
 
     fn obstacle(&self, witness: &Witness, old: &Instance, (id, new): (Digest, &Instance)) -> Option<&'static str> {
-        // Installing the same thing under another name is no fresh start.
+        // Installing the same thing under another name or other limits is no fresh start.
         let same = witness
             .reapplications
             .iter()
-            .filter(|it| self.instance(it.successor).is_ok_and(|other| other.is_alias_of(new)));
-        let outcomes = Vec::from_iter(same.map(|it| it.answer.as_ref().map(|answer| answer.outcome)));
+            .filter(|it| self.instance(it.successor).is_ok_and(|other| other.runs_like(new)));
+        let answers = Vec::from_iter(same.map(|it| it.answer.as_ref()));
         let latest = witness.reapplications.iter().rfind(|it| it.successor == id).and_then(|it| it.answer.as_ref());
         Some(match latest.map(|answer| (answer.outcome, answer.reproduces_on_old_subject)) {
-            _ if new.is_alias_of(old) || outcomes.contains(&Some(Reapplied::StillFalsifies)) => {
+            _ if new.runs_like(old) || answers.iter().flatten().any(|it| it.outcome == Reapplied::StillFalsifies) => {
                 "it still falsifies this instance"
             }
-            _ if outcomes.contains(&None) => "a reapplication never finished, and may have been stopped for its answer",
+            _ if answers.contains(&None) => "a reapplication never finished, and may have been stopped for its answer",
+            _ if answers.iter().flatten().any(|it| it.faulted) => {
+                "a reapplication ended in a runtime fault, which may hide the violation"
+            }
             None => "it has not been reapplied; run `sealbook witness reapply`",
             Some((Reapplied::NoLongerFalsifies, Some(false))) => {
                 "the evaluator changed, and does not find the violation in the old subject"

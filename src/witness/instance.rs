@@ -187,6 +187,15 @@ impl Instance {
         *other == Self { name: other.name.clone(), predecessor: other.predecessor.clone(), ..self.clone() }
     }
 
+    /// Whether the two differ in nothing but their names, their limits and how they shrink.
+    pub(super) fn runs_like(&self, other: &Self) -> bool {
+        let mut alike = Self { budget: other.budget, alphabet: other.alphabet.clone(), ..self.clone() };
+        if let Some((ours, theirs)) = alike.program.as_mut().zip(other.program.as_ref()) {
+            (ours.timeout_ms, ours.output_bytes) = (theirs.timeout_ms, theirs.output_bytes);
+        }
+        alike.is_alias_of(other)
+    }
+
     pub(super) fn changes_evaluator_of(&self, earlier: &Self) -> bool {
         !self.on_subject_of(earlier).is_alias_of(earlier)
     }

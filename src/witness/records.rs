@@ -168,6 +168,8 @@ pub struct Answer {
     pub outcome: Reapplied,
     /// If its evaluator is a changed one: whether that finds the violation in the old subject.
     pub reproduces_on_old_subject: Option<bool>,
+    /// Whether it is `obstructed` by a runtime fault, such as a crash, that may hide a violation.
+    pub faulted: bool,
     /// The class, or the reason.
     pub detail: Option<String>,
 }

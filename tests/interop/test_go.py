@@ -62,7 +62,8 @@ def test_proofs_from_a_mirrors_tiles(sealbook, accepts):
     for size in [100, 256, 300, 65_536, 65_800]:
         sealbook("append run --stream s", stdin="1\n" * (size - sealbook.json("status run")["transactions"] - 1))
         assert (
-            sealbook.json(f"mirror push run file://{sealbook.directory}/site --signing-key log.key")["signed"] == size
+            sealbook.json(f"mirror push run file://{sealbook.directory}/site --signing-key log.key")["checkpoint_size"]
+            == size
         )
         for seq in [0, size // 2, size - 1]:
             digest = sealbook.json(f"log run --from {seq} --to {seq}")["digest"]

@@ -52,6 +52,7 @@ def from_plan_to_bundle(sealbook, form, plan, run_shard, withheld):
 
 
 def test_pytest(sealbook, tmp_path):
+    write(tmp_path, {"a/test_optional.py": "import pytest\npytest.importorskip('absent')\ndef test_it(): pass"})
     write(tmp_path, {"a/b/test_one.py": PYTHON_TESTS, "test_two.py": "def test_late(): pass", "pytest.ini": ""})
 
     def run_shard(shard):

@@ -108,9 +108,9 @@ def test_push_audit_with_read_only_keys_and_restore(sealbook, url, monkeypatch):
     act_as(monkeypatch, "auditor")
     assert "403" in sealbook.run(f"mirror push run {url}", 4).stderr
     shutil.rmtree(sealbook.directory / "run")
-    assert sealbook.json(f"verify {url} --checkpoint note --key {sealbook.key}")["checkpoint"]["trusted"]
+    assert sealbook.json(f"verify {url} --checkpoint note --key {sealbook.key}")["held_checkpoint"]["trusted"]
     assert sealbook.json(f"mirror restore {url} run")["unavailable"] == []
-    assert sealbook.json(f"replay run --at {pushed['signed'] - 1}") == before
+    assert sealbook.json(f"replay run --at {pushed['checkpoint_size'] - 1}") == before
 
 
 def test_of_two_diverged_copies_exactly_one_wins(sealbook, url):

@@ -142,7 +142,7 @@ def evolution(run, directory):
     spec = shutil.copytree(ROOT / "examples/tune", directory / "tune") / "spec.toml"
     text = spec.read_text().replace("children = 6", "children = 2")
     spec.write_text(text)
-    run("evolve family domains resampled --alpha 0.1")
+    run("evolve family domains resampled --alpha 0.5")
     run("evolve run domains tune/spec.toml")
     run("evolve gate domains tune --allow-exec")
     text = (
@@ -150,7 +150,7 @@ def evolution(run, directory):
     )
     spec.write_text(
         text
-        + 'test = "bootstrap"\nfamily = "resampled"\nmeta_null_replicas = 1\nreferences.far.x = 9.7\nreferences.near.x = 4.6\nsuccessive_halving = true\n'
+        + 'test = "bootstrap"\nfamily = "resampled"\nmeta_null_replicas = 3\nreferences.far.x = 9.7\nreferences.near.x = 4.6\nsuccessive_halving = true\n'
     )
     run("evolve run domains tune/spec.toml")
     run("evolve gate domains again --allow-exec", 1)

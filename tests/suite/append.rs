@@ -41,7 +41,7 @@ fn a_bad_line_is_refused_with_its_number_and_cause_and_earlier_lines_stay() {
         (br#"{"type": "event", "data": {"stream": "s"}}"#, 2, "missing field `body`"),
         (br#"{"type": "event", "data": {"stream": "s", "body": 1, "expected": 1}}"#, 2, "unknown field `expected`"),
         (br#"{"type": "event", "data": {"stream": "s", "body": 1, "expected_version": 7}}"#, 1, "is at version 1"),
-        (br#"{"type": "event", "data": {"stream": "", "body": 1}}"#, 1, "name of a stream"),
+        (br#"{"type": "event", "data": {"stream": "", "body": 1}}"#, 2, "name of a stream"),
         (br#"{"type": "writer_opened", "data": {"epoch": 2}}"#, 1, "only the ledger itself"),
         (br#"{"records": []}"#, 2, "at least one record"),
         (b"\"\xff\"", 2, "not valid UTF-8"),

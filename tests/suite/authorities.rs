@@ -30,9 +30,9 @@ fn only_the_root_binds_keys_and_only_the_bound_key_writes() {
     sandbox.run(&format!("authority revoke run ci {ROOT}")).exits(0);
     write("--signing-key second.key").exits(1).says("revoked");
 
-    let used = |verified| json!({"name": "ci", "transactions": 2, "signed": 2, "verified": verified});
-    assert_eq!(sandbox.json(&format!("verify run --root-key {root}"), 0)["authorities"][0], used(true));
-    assert_eq!(sandbox.json("verify run", 0)["authorities"][0], used(false));
+    let used = |verified| json!({"name": "ci", "transactions": 2, "signed_transactions": 2, "verified": verified});
+    assert_eq!(sandbox.json(&format!("verify run --root-key {root}"), 0)["written_by"][0], used(true));
+    assert_eq!(sandbox.json("verify run", 0)["written_by"][0], used(false));
     sandbox.run(&format!("verify run --root-key {first}")).exits(1).says("not with the one supplied");
 }
 

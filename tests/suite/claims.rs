@@ -119,3 +119,30 @@ fn a_plan_means_the_same_however_it_was_saved() {
     assert!(digests.iter().all(|digest| digest.is_string() && *digest == digests[0]), "{digests:?}");
     Sandbox::with_ledger().feed("claim commit run e --assignments -", "a\nb\na\n").exits(2).says("line 3 repeats");
 }
+
+#[test]
+fn junit_failures_cannot_hide_in_a_header_or_an_attribute_and_each_rerun_has_its_log() {
+    let sandbox = Sandbox::with_ledger();
+    sandbox.feed("claim commit run e --assignments - --require-group log", "a\nb\n").exits(0);
+    let xml = r#"<testsuite tests="3" failures="2" errors="1">
+        <testcase name="a" status="failed">out</testcase>
+        <testcase name="b"><flakyFailure message="first"/><flakyError>second</flakyError></testcase>
+        <testcase classname="" name="test_gpu"><skipped message="collection skipped"/></testcase></testsuite>"#;
+    let imported = sandbox.feed("claim import run e - --format junit", xml).exits(0);
+    imported.says("says 3 failures and errors, and the file holds 1").says("left out \"test_gpu\"");
+    assert_eq!(counts(&sandbox.json("claim check run e", 0)), [0, 1, 1, 0]);
+    let opened = sandbox.json("claim open run e --id b", 0)["opened"].clone();
+    assert_eq!([&opened[1]["text"], &opened[2]["text"]], [r#"<flakyFailure message="first"/>"#, "<flakyError>second"]);
+}
+
+#[test]
+fn a_file_is_not_imported_again_by_a_kinder_column() {
+    for private in ["", "--private note"] {
+        let sandbox = Sandbox::with_ledger();
+        sandbox.feed("claim commit run e --assignments - --repeats best", "a\n").exits(0);
+        sandbox.write("rows.csv", "id,strict,loose,note\na,fail,pass,x\n");
+        sandbox.run(&format!("claim import run e rows.csv --outcome-field strict {private}")).exits(0);
+        sandbox.run("claim import run e rows.csv --outcome-field loose").exits(0).says("Imported before");
+        assert_eq!(sandbox.json("claim check run e", 0)["score"], 0.0);
+    }
+}

@@ -89,3 +89,17 @@ fn the_lock_dies_with_its_process() {
     assert_eq!(holder.stdout.unwrap().read(&mut [0]).unwrap(), 0);
     sandbox.run("recover run --wait 0").exits(0);
 }
+
+#[test]
+fn output_never_replaces_a_part_of_the_ledger() {
+    let sandbox = Sandbox::with_ledger();
+    sandbox.feed("claim commit run e --assignments -", "a").exits(0);
+    let digest = sandbox.feed("material put run -", "x").exits(0).text();
+    let before = sandbox.files("run");
+    for command in ["report run", "claim export run e", &format!("material get run {digest}")] {
+        for output in ["run/segments/00000000000000000000.seg", "run/material/../head"] {
+            sandbox.run(&format!("{command} --output {output}")).exits(2).says("the ledger's own files");
+        }
+    }
+    assert_eq!(sandbox.files("run"), before);
+}

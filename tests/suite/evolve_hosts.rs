@@ -160,10 +160,81 @@ fn a_meta_null_never_promotes_alone_and_the_bootstrap_only_demotes() {
         (Verdict::Retain, NullEvidence::Replayed, 0.025)
     );
     assert_eq!(judge(30, |plan| plan.meta_null_replicas = 39).verdict, Verdict::Promote);
-    assert_eq!(judge(30, |plan| plan.meta_null_replicas = 9).verdict, Verdict::Retain);
     let resampled = judge(30, |plan| plan.test = Test::Bootstrap);
     assert!(resampled.verdict == Verdict::Promote && resampled.comparisons.iter().all(|it| it.adjusted_p >= it.p));
     assert_eq!(judge(3, |_| ()).verdict, Verdict::Retain);
+}
+
+#[test]
+fn no_alpha_is_spent_on_a_gate_that_no_result_could_pass() {
+    let (evaluator, ledger) = (Ladder { items: 30, ..Ladder::default() }, ledger());
+    assert_fails(search(&evaluator, |plan| plan.meta_null_replicas = 9).run(&ledger), "needs 32 `meta_null_replicas`");
+    create_family(&ledger, "strict", 0.0001).unwrap();
+    let resampled = |plan: &mut Plan| (plan.test, plan.family) = (Test::Bootstrap, "strict".into());
+    assert_fails(search(&evaluator, resampled).run(&ledger), "below any p of the bootstrap");
+
+    // The share shrinks between this run's start and its gate.
+    let late = search(&evaluator, |plan| (plan.name, plan.gate_seed, plan.meta_null_replicas) = ("late".into(), 3, 39));
+    late.run(&ledger).and_then(|_| search(&evaluator, |_| ()).run(&ledger)).unwrap();
+    search(&evaluator, |_| ()).gate(&ledger).unwrap();
+    assert_fails(late.gate(&ledger), "needs 131");
+    assert_eq!(ledger.read(|all: &Evolutions| all.families()["default"].gates).unwrap(), 1);
+}
+
+#[test]
+fn wrong_keys_destroy_the_watermarks_signal() {
+    let search = detector::search(true, |plan| {
+        (plan.generations, plan.children, plan.calibration) = (0, 1, Some(16));
+        (plan.family, plan.meta_null_replicas) = ("loose".into(), 3);
+    });
+    let ledger = ledger();
+    create_family(&ledger, "loose", 0.5).and_then(|_| search.run(&ledger)).unwrap();
+    let null = search.gate(&ledger).unwrap().judgement.meta_null.unwrap();
+    assert!(null.p_perm == 0.25 && null.null_mean < 0.0 && null.observed > 0.0, "{null:?}");
+}
+
+/// Scores are luck alone, with or without the signal.
+struct Noise;
+
+impl Evaluator for Noise {
+    type Genome = Level;
+    type Metric = Measurement;
+
+    fn fingerprint(&self) -> Digest {
+        Digest::default()
+    }
+
+    fn references(&self) -> BTreeMap<String, Option<Level>> {
+        BTreeMap::new()
+    }
+
+    fn evaluate(&self, who: Contestant<'_, Level>, trial: &Trial) -> Result<Evaluated<Measurement>> {
+        let Contestant::Genome(level) = who else { unreachable!() };
+        let mut random = Prng::at(trial.seed, trial.null_replica.map_or(0, |it| it + 1), level.0 as u32);
+        let items = Vec::from_iter((0..40).map(|_| random.unit()));
+        Ok(Evaluated::scored(Measurement { score: items.iter().sum(), items, metrics: [("risk".into(), 0.0)].into() }))
+    }
+}
+
+#[test]
+fn with_no_real_gain_the_meta_null_holds_its_level_and_promotion_stays_within_alpha() {
+    let (mut significant, mut promoted, mut has_new_best) = (0, 0, 0);
+    for seed in 0..300 {
+        let (mut plan, ledger) =
+            (Plan::new("r", (2 * seed, 2 * seed + 1), (2, 3), Floor::below("risk", 1.0)), ledger());
+        (plan.family, plan.meta_null_replicas) = ("loose".into(), 9);
+        create_family(&ledger, "loose", 0.2).unwrap();
+        let search = Search::new(plan, (), Noise, Elitist);
+        has_new_best += u32::from(search.run(&ledger).unwrap().best.unwrap().generation > 0);
+        let judgement = search.gate(&ledger).unwrap().judgement;
+        significant += u32::from(judgement.meta_null.unwrap().p_perm <= 0.1);
+        promoted += u32::from(judgement.verdict == Verdict::Promote);
+    }
+    // A tenth of 300, within three standard deviations. A promotion needs the test of the items as well.
+    assert!(
+        (15..=45).contains(&significant) && promoted < 10 && has_new_best > 120,
+        "{significant} {promoted} {has_new_best}"
+    );
 }
 
 #[test]

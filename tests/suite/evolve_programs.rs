@@ -1,5 +1,7 @@
 //! Searches, gates and promotions from a TOML spec. They need `python3`.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -101,13 +103,74 @@ fn a_budget_never_refills_and_an_overrun_halts_the_run() {
     assert!(sandbox.run("evolve gate run tune --allow-exec --json").lines()[0]["verdict"].is_string());
 
     let paid = [("evals = 100 }", "usd = 1, tokens = 100 }\nreserve = { usd = 0.1, tokens = 10 }")];
-    let costs = |usd| SCORE.replace("\"items\":", &format!("\"cost\": {{\"usd\": {usd}, \"tokens\": 7}}, \"items\":"));
+    let costs = |usd| {
+        SCORE.replace(
+            "\"items\":",
+            &format!("\"cost\": {{\"usd\": {usd}, \"tokens\": 7, \"model\": \"m\"}}, \"items\":"),
+        )
+    };
     assert_eq!(searched(&paid, &costs(0.1), 0).1["ending"], "completed");
     let summary = searched(&paid, &costs(0.25), 1).1;
     assert_eq!(
         [&summary["ending"], &summary["spent"]["microdollars"], &summary["spent"]["tokens"]],
         [&json!("overrun"), &json!(250_000), &json!(7)]
     );
+}
+
+#[test]
+fn a_gate_that_overruns_stops_and_retains() {
+    let paid = [("evals = 100 }", "usd = 9 }\nreserve = { usd = 0.1 }")];
+    let dear = SCORE.replace("\"items\":", "\"cost\": {\"usd\": 5 * (request['split'] == 'gate')}, \"items\":");
+    let sandbox = searched(&paid, &dear, 0).0;
+    sandbox.run("evolve gate run tune --allow-exec").exits(1).says("used more than it had reserved");
+    let budget = sandbox.json("evolve budget run tune", 0);
+    assert_eq!((&budget["overrun"], &budget["spent"]["microdollars"]), (&json!(true), &json!(5_000_000)));
+}
+
+#[test]
+fn threads_do_not_share_out_the_last_of_the_time() {
+    let sandbox = Sandbox::with_ledger();
+    prepare(
+        &sandbox,
+        &[("evals = 100 }", "seconds = 1000 }\nreserve = { seconds = 999.9 }")],
+        &format!("import time\ntime.sleep(0.3)\n{SCORE}"),
+    );
+    assert_eq!(sandbox.json("evolve run run spec.toml --threads 3", 0)["ending"], "completed");
+}
+
+#[test]
+fn asking_while_a_gate_runs_waits_for_its_verdict() {
+    let sandbox = Sandbox::with_ledger();
+    let (begun, go) = (sandbox.path("begun"), sandbox.path("go"));
+    let pause = format!(
+        "import os, time\nwhile request['split'] == 'gate' and not os.path.exists({go:?}): open({begun:?}, 'w'); time.sleep(0.01)\ndraws = "
+    );
+    prepare(&sandbox, &[], &SCORE.replace("draws = ", &pause));
+    sandbox.run("evolve run run spec.toml").exits(0);
+    let mut first = sandbox.command("evolve gate run tune --allow-exec").spawn().unwrap();
+    while !begun.exists() {
+        assert!(first.try_wait().unwrap().is_none());
+    }
+    let mut second = sandbox.command("evolve gate run tune --allow-exec").spawn().unwrap();
+    let said = BufReader::new(second.stderr.take().unwrap()).lines().next();
+    sandbox.write("go", "");
+    assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
+    assert!(said.unwrap().unwrap().contains("waiting for another gate"));
+}
+
+#[test]
+fn a_run_that_could_not_work_does_not_use_up_its_name() {
+    let sandbox = Sandbox::with_ledger();
+    for (old, new, words) in [
+        ("\"python3\"", "\"pyhton3\"", "no executable"),
+        ("\"python3\"", "\"./score.py\"", "no executable"),
+        ("evals = 100 }", "seconds = 30 }\nkeep_for_gate = true", "cannot pay for one evaluation besides the gate"),
+        ("evals = 100", "evals = 0", "cannot pay for one evaluation"),
+    ] {
+        prepare(&sandbox, &[(old, new)], SCORE);
+        sandbox.run("evolve run run spec.toml").exits(2).says(words);
+    }
+    assert_eq!(sandbox.json("status run", 0)["transactions"], 1);
 }
 
 #[test]
@@ -190,7 +253,7 @@ fn parameters_keep_their_kinds_and_a_wrong_spec_names_its_field() {
         (", below = 4.0", "", "safety_floor"),
         ("seed = 1", "seed = ", "line 4"),
     ] {
-        prepare(&sandbox, &[(old, new)], SCORE);
+        prepare(&sandbox, &[(old, new), ("\"tune\"", "\"wrong\"")], SCORE);
         sandbox.run("evolve run run spec.toml").exits(2).says(words);
     }
 }

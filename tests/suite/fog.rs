@@ -237,7 +237,10 @@ proptest! {
                     _ => {}
                 }
                 let links = proposal.dependency_effect_ids.iter().chain(&proposal.proposed_effect.replaces);
-                let is_lawful = links.clone().all(|id| model.in_force().any(|it| it.proposal_id == *id))
+                let may_end = |it: &Proposal| !proposal.proposed_effect.replaces.contains(&it.proposal_id)
+                    || (proposal.applicability.checkpoint_lineage.len() <= it.applicability.checkpoint_lineage.len()
+                        && proposal.applicability.context_labels.len() <= it.applicability.context_labels.len());
+                let is_lawful = links.clone().all(|id| model.in_force().any(|it| it.proposal_id == *id && may_end(it)))
                     && (links.count() > 0 || proposal.proposed_effect.kind != EffectKind::Revoke);
                 prop_assert_eq!(fog::submit(&ledger, &proposal, &Admission::of(&proposal, "harness", number)).is_ok(), is_lawful);
                 if is_lawful { model.admit(proposal) }
@@ -298,4 +301,23 @@ fn a_plan_that_rests_on_a_fallen_effect_or_an_invalid_hypothesis_must_change() {
         it.target_addresses = vec![Address::new("map", ElementKind::Hypothesis, "h")]
     });
     expect(RebaseOutcome::ReplanRequired);
+}
+
+#[test]
+fn ending_an_effect_takes_its_scope_and_its_support_and_another_environment_never_meets_it() {
+    let ledger = with_episode(&Options::built_in().disk(&Disk::new(0)), "run");
+    let blocking = block("a", "bridge");
+    fog::submit(&ledger, &blocking, &Admission::of(&blocking, "harness", 1)).unwrap();
+    for kind in [EffectKind::Revoke, EffectKind::Warn] {
+        let mut ending = Proposal { proposed_effect: kind.into(), ..block("b", "ford") };
+        ending.proposed_effect.replaces.insert("a".into());
+        let [mut narrowed, mut inferred] = [(); 2].map(|()| Admission::of(&ending, "harness", 2));
+        narrowed.authorized_scope.as_mut().unwrap().context_labels.insert("gpu".into());
+        assert_fails(fog::submit(&ledger, &ending, &narrowed), "narrower than that of \"a\"");
+        inferred.support_class = fog::SupportClass::Inferred;
+        assert_fails(fog::submit(&ledger, &ending, &inferred), "not enough to end \"a\"");
+    }
+    let elsewhere = Footprint { environment_fingerprint: "other".into(), ..worker("w", "bridge") };
+    assert!(fog::project(&ledger, &elsewhere).unwrap().is_empty());
+    assert!(fog::project(&ledger, &worker("w", "bridge")).unwrap().requires_replan);
 }

@@ -102,6 +102,49 @@ fn everything_can_be_recorded_changed_and_queried_as_json() {
 }
 
 #[test]
+fn a_records_class_follows_its_transitions() {
+    use Transition::*;
+    let ledger = with_episode(&Options::built_in().disk(&Disk::new(0)), "run");
+    let guess = SemanticRecord { kind: SemanticKind::Hypothesis, evidence_refs: Vec::new(), ..record("a", "x") };
+    let future = SemanticRecord { kind: SemanticKind::ExecutedFuture, ..record("b", "y") };
+    [guess, future].iter().for_each(|it| _ = world::remember(&ledger, it).unwrap());
+    let found = |object, class| {
+        let projection = ledger.read(|fog: &Fog| fog.world().reminders()).unwrap().unwrap();
+        projection.activate(&Query::new([cue(object)], [class])).unwrap().entries
+    };
+    assert_eq!((found("x", Class::Speculative).len(), found("x", Class::Active).len()), (1, 0));
+    for (id, object, transition, class) in [
+        ("a", "x", Support, Class::Active),
+        ("a", "x", Stale, Class::Stale),
+        ("a", "x", Refresh, Class::Active),
+        ("a", "x", Contradict, Class::Contradicted),
+        ("a", "x", Supersede, Class::Superseded),
+        ("b", "y", Diverge, Class::Active),
+    ] {
+        let mut event = event(transition.name(), id, transition);
+        (event.successor, event.evidence_refs) =
+            ((transition == Supersede).then(|| "b".into()), vec![evidence(transition.name())]);
+        fog::add_evidence(&ledger, &event.evidence_refs[0], None).unwrap();
+        world::change(&ledger, &event).unwrap();
+        assert_eq!(found(object, class).len(), 1, "{transition}");
+    }
+    assert_eq!(json!(found("y", Class::Active))[0]["lifecycle"]["trajectory"], "diverged");
+}
+
+#[test]
+fn activation_needs_every_cue_and_says_when_it_is_cut_short_or_finds_nothing() {
+    let activate = |cues: &str, limit| {
+        let mut query = Query::new(cues.split(' ').map(cue), [Class::Active]);
+        query.limit = limit;
+        let found = projection().activate(&query).unwrap();
+        (String::from_iter(found.entries.iter().map(|it| it.record_id.as_str())), found.truncated, found.outcome)
+    };
+    assert_eq!(activate("here killed", 9), ("ab".into(), false, Hit::Hit));
+    assert_eq!(activate("killed", 2), ("ab".into(), true, Hit::Hit));
+    assert_eq!(activate("there slow", 9), (String::new(), false, Hit::NoHit));
+}
+
+#[test]
 fn retrieval_finds_related_entries_and_tells_nothing_eligible_from_abstention() {
     let snapshot = snapshot(projection(), CueGraph::new(500));
     let found = snapshot.retrieve(&query("here", "oom")).unwrap();

@@ -49,6 +49,16 @@ fn a_follower_resumes_and_notices_a_changed_history() {
 }
 
 #[test]
+fn a_follower_that_stops_reading_holds_up_no_writer_and_misses_nothing() {
+    let sandbox = Sandbox::with_ledger();
+    let mut follower = sandbox.command("log run --follow --stream s --to 301 --json").spawn().unwrap();
+    // Far more than its pipe holds.
+    sandbox.feed("append run --stream s --wait 0", format!("{:?}\n", "x".repeat(2000)).repeat(300)).exits(0);
+    assert_eq!(BufReader::new(follower.stdout.take().unwrap()).lines().count(), 300);
+    assert!(follower.wait().unwrap().success());
+}
+
+#[test]
 fn log_follow_prints_each_commit_as_it_comes() {
     let sandbox = Sandbox::with_ledger();
     let mut follower = sandbox.command("log run --follow --stream s --to 4 --json").spawn().unwrap();

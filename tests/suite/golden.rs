@@ -44,7 +44,7 @@ fn each_document_still_checks() {
         sandbox.json(&Vec::from_iter(words).join(" "), 0)
     };
     let audit = run(&format!("verify engine --checkpoint documents/checkpoint {trust} --root-key documents/root.vkey"));
-    assert_eq!(audit["checkpoint"]["trusted"], true);
+    assert_eq!(audit["held_checkpoint"]["trusted"], true);
     run(&format!("check-proof documents/inclusion.tlog-proof {trust}"));
     run("evolve check-promotion documents/promotion.json --key documents/release.vkey");
     assert_eq!(run("claim verify documents/bundle.json --key documents/log.vkey")["anchored"], true);

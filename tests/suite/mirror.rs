@@ -6,8 +6,10 @@ use std::io::{BufRead, BufReader};
 use sealbook::events::{Body, Event};
 use sealbook::mirror::Mirror;
 use sealbook::proof::Expected;
-use sealbook::{Health, Options, SigningKey};
+use sealbook::sim::{Disk, Fault};
+use sealbook::{Error, Health, Options, SigningKey};
 
+use crate::simulated::{Files, at_every_step};
 use crate::support::Sandbox;
 
 fn url(sandbox: &Sandbox) -> String {
@@ -51,6 +53,31 @@ fn a_restore_gives_the_same_state_in_a_new_history_and_no_private_bytes() {
     let audit = sandbox.json(&format!("verify {url}"), 0);
     assert_eq!((audit["histories"].as_array().unwrap().len(), &audit["origin"]), (2, &restored["origin"]));
     assert_eq!(sandbox.json(&format!("mirror restore {url} again"), 0)["previous_origin"], restored["origin"]);
+}
+
+#[test]
+fn a_restore_that_loses_power_at_any_step_is_whole_or_no_ledger_and_can_be_run_again() {
+    let sandbox = Sandbox::with_ledger();
+    grow(&sandbox, "run", 20);
+    sandbox.feed("material put run - --role note", "for all").exits(0);
+    let pushed = sandbox.json(&format!("mirror push run {}", url(&sandbox)), 0);
+    let (mirror, on) = (Mirror::at(&url(&sandbox)).unwrap(), |disk: &Disk| Options::built_in().disk(disk));
+    at_every_step(
+        &Files::new(),
+        Fault::Crash,
+        |disk| mirror.restore(&on(disk), "run"),
+        |disk, outcome| {
+            disk.cut_power();
+            if let Err(Error::NotALedger { .. }) = on(disk).read("run") {
+                assert!(outcome.is_err());
+                mirror.restore(&on(disk), "run").unwrap();
+            }
+            let origin = on(disk).open("run").unwrap().inspect(|state| state.origin().to_owned()).unwrap();
+            let found = on(disk).verify("run").unwrap();
+            assert!(found.findings.is_empty() && pushed["origin"] != origin, "{found:?}");
+            assert!(Some(found.transactions) > pushed["transactions"].as_u64());
+        },
+    );
 }
 
 #[test]
@@ -282,5 +309,5 @@ fn a_served_checkpoint_with_a_wrong_signature_is_named() {
     note[at] = if note[at] == b'A' { b'B' } else { b'A' };
     sandbox.write("copy/checkpoint", note);
     sandbox.run(&format!("verify {url} --checkpoint note --key {key}")).exits(1).says("signature is wrong");
-    assert!(sandbox.json(&push, 0)["signed"].is_null());
+    assert!(sandbox.json(&push, 0).get("checkpoint_size").unwrap().is_null());
 }

@@ -58,14 +58,14 @@ fn every_proof_in_every_small_tree_holds_and_no_other() {
 fn verify_catches_a_rollback_a_fork_and_a_wrong_key() {
     let (sandbox, key) = forked();
     let found = sandbox.json(&format!("verify run --checkpoint old.note --key {key}"), 0);
-    assert_eq!(found["checkpoint"]["trusted"], true);
+    assert_eq!(found["held_checkpoint"]["trusted"], true);
     for (ledger, key, words) in [
         ("stale", key.clone(), "rolled back"),
         ("fork", key.clone(), "rewritten or forked"),
         ("run", sandbox.keygen("other", ""), "not signed by any key"),
     ] {
         let found = sandbox.json(&format!("verify {ledger} --checkpoint new.note --key {key}"), 1);
-        assert!(found["status"] == "inconsistent" && found["checkpoint"]["trusted"] == false);
+        assert!(found["status"] == "inconsistent" && found["held_checkpoint"]["trusted"] == false);
         assert!(found["findings"][0]["message"].as_str().unwrap().contains(words), "{found}");
     }
     sandbox.run("verify run --checkpoint new.note").exits(2).says("--key");
@@ -133,6 +133,15 @@ fn a_cosigner_remembers_and_refuses_a_fork_and_a_rollback() {
     let verify = |note| sandbox.run(&format!("verify run --checkpoint {note} --key {key} --cosigner {cosigner}"));
     verify("cosigned.note").exits(0).says("second cosigned");
     verify("new.note").exits(1).says("not cosigned");
+
+    let request = sandbox.run("prove-consistency run --previous new.note --checkpoint new.note").exits(0).text();
+    let crowded = request + &String::from_iter((1..100).map(|it| format!("— other{it} AAAAAAAA\n")));
+    let before = sandbox.read("seen");
+    sandbox
+        .feed(&format!("cosign - --key {key} --signing-key second.key --state seen"), crowded)
+        .exits(2)
+        .says("no room");
+    assert_eq!(sandbox.read("seen"), before);
 }
 
 #[test]

@@ -36,7 +36,17 @@ fn the_stock_binary_serves_a_hosts_ledger_only_when_told_to_take_it_as_opaque() 
         sandbox.run(command).exits(code).says("--opaque bank");
     }
     assert_eq!(sandbox.files("run"), before);
-    for command in ["verify run", "replay run", "recover run", "repair run --yes", "backup run copy"] {
+    sandbox.keygen("log", "");
+    let push = format!("mirror push run file://{}", sandbox.path("mirror").display());
+    for command in [
+        "verify run",
+        "replay run",
+        "recover run",
+        "repair run --yes",
+        "backup run copy",
+        "checkpoint run --signing-key log.key",
+        &push,
+    ] {
         sandbox.run(&format!("{command} --opaque bank")).exits(0).says("integrity alone");
     }
     sandbox.run("log run --type moved").exits(0).says("not interpreted");

@@ -139,6 +139,44 @@ fn a_program_gets_only_its_declared_environment_no_lock_and_no_afterlife() {
 }
 
 #[test]
+fn every_run_gets_the_instances_terms_and_a_file_that_is_not_retained_is_pointed_out() {
+    let sandbox = Sandbox::with_ledger();
+    let terms = "basis = 7\nobserver = 'o'\naperture = ['a']\nrights = ['r']\npass_env = ['CARGO_MANIFEST_DIR']";
+    let script =
+        format!("set -e; test \"$CARGO_MANIFEST_DIR\"; cat >> {}; {VIOLATED}", sandbox.path("asked").display());
+    shell(&sandbox, &format!("{SHELL}{terms}"), &script, "");
+    assert_eq!(submit(&sandbox, 0)["case"], json!({"actions": []}));
+    for asked in serde_json::Deserializer::from_slice(&sandbox.read("asked")).into_iter::<Value>().map(Result::unwrap) {
+        assert_eq!(
+            json!(["basis", "observer", "aperture", "rights"].map(|key| &asked[key])),
+            json!([7, "o", ["a"], ["r"]])
+        );
+    }
+    sandbox.write("p/property.toml", SHELL.replace("'sh', 'check'", &format!("'sh', {:?}", sandbox.path("asked"))));
+    sandbox.run("witness property run p/property.toml").exits(0).says("is not retained");
+}
+
+#[test]
+fn a_candidate_that_is_obstructed_is_no_reduction() {
+    let (sandbox, obstructed) = (Sandbox::with_ledger(), r#"echo '{"outcome": "obstructed", "reason": "no"}'"#);
+    shell(&sandbox, SHELL, &format!("if grep -q 1,2; then {VIOLATED}; else {obstructed}; fi"), "");
+    assert_eq!(submit(&sandbox, 0)["case"], json!({"actions": [1, 2]}));
+}
+
+#[test]
+fn once_admission_has_a_key_only_its_holder_admits() {
+    let (sandbox, id) = witnessed();
+    sandbox.run(&format!("authority grant run admission --key {}", sandbox.keygen("admission", ""))).exits(0);
+    for command in
+        [format!("witness waive run {id} --reason none"), "witness submit run p - --allow-exec --tool other".into()]
+    {
+        let case = r#"{"actions": [3]}"#;
+        sandbox.feed(&command, case).exits(1);
+        sandbox.feed(&format!("{command} --as admission --signing-key admission.key"), case).exits(0);
+    }
+}
+
+#[test]
 fn a_time_out_while_shrinking_interrupts_the_campaign() {
     let sandbox = Sandbox::with_ledger();
     shell(&sandbox, &format!("{SHELL}timeout_seconds = 1"), &format!("grep -q 1,2 || sleep 60; {VIOLATED}"), "");
@@ -165,12 +203,16 @@ fn a_changed_evaluator_must_still_find_the_old_bug() {
 #[test]
 fn retrying_a_flaky_subject_or_stopping_its_run_does_not_help() {
     let (sandbox, id) = witnessed();
-    for (number, first_time, words) in [(1, VIOLATED, "still falsifies"), (2, "kill -9 $PPID", "never finished")] {
+    for (number, first_time, words) in
+        [(1, VIOLATED, "still falsifies"), (2, "kill -9 $PPID", "never finished"), (3, "exit 1", "runtime fault")]
+    {
         let flaky =
             format!("if mkdir {}; then {first_time}; else {HOLDS}; fi", sandbox.path(&number.to_string()).display());
         let successor = shell(&sandbox, SHELL, ". ./subject", &flaky);
         let alias = shell(&sandbox, &format!("{SHELL}predecessor = 'p'"), ". ./subject", &flaky);
-        for instance in [&successor, &successor, &alias] {
+        let looser =
+            shell(&sandbox, &format!("{SHELL}budget.evaluations = 7\ntimeout_seconds = 99"), ". ./subject", &flaky);
+        for instance in [&successor, &successor, &alias, &looser] {
             sandbox.run(&format!("witness reapply run {id} {instance} --allow-exec"));
             sandbox.run(&format!("witness gate run {instance}")).exits(1).says(words);
         }

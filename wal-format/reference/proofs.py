@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from read_ledger import MAX_CONTENT, MAX_PAYLOAD, Cursor, Fault, chain, require
+from read_ledger import MAX_CONTENT, Cursor, Fault, chain, require
 
 SIGNER, COSIGNER = 1, 4
 MAX_SIGNATURES = 100
@@ -178,8 +178,8 @@ def proven_payload(proof: Inclusion, kind: int) -> bytes:
     fields.sized(MAX_CONTENT)  # Authority.
     fields.sized(MAX_CONTENT)  # Retry key.
     while fields.more():
-        found, version, payload = fields.varint(), fields.take(1), fields.sized(MAX_PAYLOAD)
-        if (found, version) == (kind, b"\1"):
+        found, version, payload = fields.record()
+        if (found, version) == (kind, 1):
             return payload
     raise Fault("the transaction lacks the record")
 

@@ -143,6 +143,15 @@ class Cursor:
         require(size <= limit, "a field is past its limit")
         return self.take(size)
 
+    def record(self) -> tuple[int, int, bytes]:
+        """A record's kind, version and payload."""
+        kind = self.varint()
+        size, has_version = divmod(self.varint(), 2)
+        version = self.take(1)[0] if has_version else 1
+        require(not has_version or version != 1, "version 1 is written out")
+        require(size <= MAX_PAYLOAD, "a payload is past its limit")
+        return kind, version, self.take(size)
+
     def text(self, limit: int) -> str:
         try:
             return self.sized(limit).decode()
@@ -157,9 +166,7 @@ def check_content(content: bytes) -> None:
     require(fields.text(MAX_AUTHORITY) != "", "the authority is empty")
     fields.text(MAX_RETRY_KEY)
     for _ in range(MAX_RECORDS):
-        fields.varint()  # Kind.
-        fields.take(1)  # Version.
-        fields.sized(MAX_PAYLOAD)  # What a payload holds is a matter of replay.
+        fields.record()  # What a payload holds is a matter of replay.
         if not fields.more():
             return
     raise Fault("a transaction has too many records")

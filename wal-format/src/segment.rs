@@ -1,6 +1,9 @@
 use crate::wire::{checked, checksummed};
 use crate::{Digest, FormatError, LedgerId, Tip};
 
+/// As many as the largest number of a segment has digits.
+const ZEROS: &str = "00000000000000000000";
+
 /// The version of the framing that this crate reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -43,11 +46,12 @@ impl SegmentHeader {
 
 /// The name of the file of the segment that starts at `first_seq`. Names sort in log order.
 pub fn segment_file_name(first_seq: u64) -> String {
-    format!("{first_seq:020}.seg")
+    // Zero padding by `format!` takes several times as long, and every open of a segment comes here.
+    let digits = first_seq.to_string();
+    [ZEROS.split_at(digits.len()).1, &digits, ".seg"].concat()
 }
 
 /// The segment that a file holds, or `None` for a name that is not a segment's.
 pub fn segment_of_file_name(name: &str) -> Option<u64> {
-    let first_seq = name.strip_suffix(".seg")?.parse().ok()?;
-    (segment_file_name(first_seq) == name).then_some(first_seq)
+    name.strip_suffix(".seg").filter(|digits| digits.len() == ZEROS.len() && !digits.starts_with('+'))?.parse().ok()
 }

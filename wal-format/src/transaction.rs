@@ -146,15 +146,22 @@ impl<'a> RecordView<'a> {
         within("record", self.payload.len() as u64, limits::RECORD_BYTES)?;
         out.reserve(self.payload.len() + 10);
         put_varint(out, self.kind);
-        out.push(self.version);
-        put_sized(out, self.payload);
+        let has_version = self.version != 1;
+        put_varint(out, (self.payload.len() as u32) << 1 | u32::from(has_version));
+        out.extend(has_version.then_some(self.version));
+        out.extend_from_slice(self.payload);
         Ok(())
     }
 
     #[inline]
     fn read(fields: &mut Fields<'a>) -> Result<Self, FormatError> {
-        let (kind, [version]) = (fields.varint()?, fields.array()?);
-        Ok(Self { kind, version, payload: fields.sized("record", limits::RECORD_BYTES)? })
+        let (kind, shape) = (fields.varint()?, fields.varint()?);
+        let version = match (shape & 1 == 1).then(|| fields.array()).transpose()? {
+            None => 1,
+            Some([1]) => return Err(FormatError::Malformed("record")),
+            Some([version]) => version,
+        };
+        Ok(Self { kind, version, payload: fields.take("record", shape >> 1, limits::RECORD_BYTES)? })
     }
 }
 

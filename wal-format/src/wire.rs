@@ -47,7 +47,13 @@ impl<'a> Fields<'a> {
 
     #[inline]
     pub fn sized(&mut self, what: &'static str, limit: usize) -> Result<&'a [u8], FormatError> {
-        let len = within(what, self.varint()?.into(), limit)?;
+        let len = self.varint()?;
+        self.take(what, len, limit)
+    }
+
+    #[inline]
+    pub fn take(&mut self, what: &'static str, len: u32, limit: usize) -> Result<&'a [u8], FormatError> {
+        let len = within(what, len.into(), limit)?;
         let (field, rest) = self.rest.split_at_checked(len).ok_or(FormatError::Truncated(what))?;
         self.rest = rest;
         Ok(field)

@@ -113,3 +113,10 @@ fn writer_and_reader_share_the_nesting_limit() {
     assert!(payload::decode::<Tree>(&[&deepest[..2], &deepest].concat()).is_err());
     assert!(payload::decode::<Tree>(&deepest[..2].repeat(1_000_000)).is_err());
 }
+
+#[test]
+fn version_1_of_a_record_has_one_spelling_and_takes_no_byte() {
+    let check = |records: &[u8]| TransactionView { record_bytes: records, ..Default::default() }.check_records();
+    assert!(check(&[32, 2, 7]).is_ok() && check(&[32, 3, 2, 7]).is_ok());
+    assert_eq!(check(&[32, 3, 1, 7]), Err(FormatError::Malformed("record")));
+}

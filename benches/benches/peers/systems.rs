@@ -231,7 +231,8 @@ pub const DEVICE: System = System {
     name: "device",
     create: |path| {
         let file = File::create(path.join("log"))?;
-        (0..16).try_for_each(|mebibyte| file.write_all_at(&vec![0; 1 << 20], mebibyte << 20))?;
+        // Small writes make small pages in the cache, which are the quickest to sync.
+        (0..1024).try_for_each(|piece| file.write_all_at(&[0; 16 << 10], piece << 14))?;
         file.sync_all()?;
         Ok(Box::new(Device(Mutex::new((file, 0, Vec::new())))))
     },

@@ -1,5 +1,7 @@
 //! JUnit XML, as pytest, Surefire, TestNG, Jest, PHPUnit, GoogleTest and nextest write it.
 
+use std::ops::Range;
+
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
@@ -16,7 +18,7 @@ pub(super) fn read(text: &str) -> Parsed<Report> {
     loop {
         let before = xml.buffer_position() as usize;
         let step = match xml.read_event() {
-            Ok(Event::Start(element)) => walk.enter(&element, xml.buffer_position() as usize),
+            Ok(Event::Start(element)) => walk.enter(&element, before..xml.buffer_position() as usize),
             Ok(Event::End(_)) => walk.leave(text_start.get(..before).unwrap_or_default()),
             Ok(Event::Eof) if walk.depth > 0 => Err("the file ends inside an element, so it is cut short".into()),
             Ok(Event::Eof) => return walk.finish(),
@@ -35,10 +37,29 @@ struct Walk {
     depth: usize,
     has_root: bool,
     case: Option<Case>,
-    cases: u64,
-    /// What the outermost elements with a `tests` attribute say, and the depth of the open one.
-    declared_cases: Option<u64>,
+    cases: Total,
+    failures: Total,
+    /// The depth of the open element whose totals count: the outermost with a `tests` attribute.
     declaring_depth: Option<usize>,
+}
+
+#[derive(Default)]
+struct Total {
+    declared: Option<u64>,
+    found: u64,
+}
+
+impl Total {
+    fn declare(&mut self, element: &BytesStart<'_>, name: &str) -> Parsed<bool> {
+        let Some(count) = attribute(element, name)?.and_then(|count| count.parse().ok()) else { return Ok(false) };
+        self.declared = Some(self.declared.unwrap_or_default().saturating_add(count));
+        Ok(true)
+    }
+
+    fn disagreement(&self, what: &str) -> Option<String> {
+        let declared = self.declared.filter(|&declared| declared != self.found)?;
+        Some(format!("the header says {declared} {what}, and the file holds {}, which are what counts", self.found))
+    }
 }
 
 struct Case {
@@ -47,12 +68,14 @@ struct Case {
     /// Where its contents start.
     start: usize,
     outcome: Outcome,
-    /// The other runs that it reports.
-    further: Vec<Attempt>,
+    /// The other runs that it reports, each with the element that does.
+    further: Vec<(Attempt, Range<usize>)>,
+    /// pytest reports a module that skipped itself as a test, which no plan lists.
+    is_skipped_module: bool,
 }
 
 impl Walk {
-    fn enter(&mut self, element: &BytesStart<'_>, end: usize) -> Parsed<()> {
+    fn enter(&mut self, element: &BytesStart<'_>, tag: Range<usize>) -> Parsed<()> {
         let name = element.local_name();
         let name: &str = name.as_ref();
         self.depth += 1;
@@ -67,45 +90,58 @@ impl Walk {
         self.has_root = true;
         match (name, &mut self.case) {
             ("testcase", Some(_)) => return Err("a <testcase> lies inside another".into()),
-            ("testcase", None) => self.case = Some(Case::of(element, self.depth, end)?),
+            ("testcase", None) => self.case = Some(Case::of(element, self.depth, tag.end)?),
             ("testsuites" | "testsuite", None) if self.declaring_depth.is_none() => {
-                if let Some(tests) = attribute(element, "tests")?.and_then(|tests| tests.parse().ok()) {
-                    self.declared_cases = Some(self.declared_cases.unwrap_or_default().saturating_add(tests));
-                    self.declaring_depth = Some(self.depth);
+                self.declaring_depth = self.cases.declare(element, "tests")?.then_some(self.depth);
+                for name in ["failures", "errors"].into_iter().filter(|_| self.declaring_depth.is_some()) {
+                    self.failures.declare(element, name)?;
                 }
             }
             (_, Some(case)) if self.depth == case.depth + 1 => {
+                case.is_skipped_module |=
+                    name == "skipped" && attribute(element, "message")?.is_some_and(|it| it == "collection skipped");
                 let further = case.note(name);
-                case.further.extend(further);
+                case.further.extend(further.map(|attempt| (attempt, tag.start..0)));
             }
             _ => {}
         }
         Ok(())
     }
 
-    /// All that a case holds, such as its failure and output, is its private `log`.
     fn leave(&mut self, so_far: &str) -> Parsed<()> {
         if let Some(case) = self.case.take_if(|case| case.depth == self.depth) {
-            let log = so_far.get(case.start..).map(str::trim).filter(|log| !log.is_empty());
-            self.report.push(Attempt::new(case.id, case.outcome), log.map(|log| ("log", log.into())))?;
-            case.further.into_iter().try_for_each(|attempt| self.report.push(attempt, []))?;
-            self.cases += 1;
+            self.add(case, so_far)?;
+        } else if let Some(case) = self.case.as_mut().filter(|case| case.depth + 1 == self.depth)
+            && let Some((_, open @ Range { end: 0, .. })) = case.further.last_mut()
+        {
+            open.end = so_far.len();
         }
         self.declaring_depth.take_if(|depth| *depth == self.depth);
         self.depth = self.depth.saturating_sub(1);
         Ok(())
     }
 
+    /// All that a case holds, such as its failure and output, is its private `log`.
+    fn add(&mut self, case: Case, so_far: &str) -> Parsed<()> {
+        self.cases.found += 1;
+        self.failures.found += u64::from(case.outcome >= Outcome::Failed);
+        if case.is_skipped_module && case.outcome == Outcome::Skipped {
+            self.report.warnings.push(format!("left out {:?}, a module that was skipped as it was collected", case.id));
+            return Ok(());
+        }
+        let own = (Attempt::new(case.id, case.outcome), case.start..so_far.len());
+        [own].into_iter().chain(case.further).try_for_each(|(attempt, span)| {
+            let log = so_far.get(span).map(str::trim).filter(|log| !log.is_empty());
+            self.report.push(attempt, log.map(|log| ("log", log.into())))
+        })
+    }
+
     fn finish(mut self) -> Parsed<Report> {
         if !self.has_root {
             return Err("expected JUnit XML, and found no <testsuites> or <testsuite>".into());
         }
-        if let Some(declared) = self.declared_cases.filter(|&declared| declared != self.cases) {
-            self.report.warnings.push(format!(
-                "the header says {declared} tests, and the file holds {}, which are what counts",
-                self.cases
-            ));
-        }
+        self.report.warnings.extend(self.cases.disagreement("tests"));
+        self.report.warnings.extend(self.failures.disagreement("failures and errors"));
         Ok(self.report)
     }
 }
@@ -120,15 +156,13 @@ impl Case {
         if id.is_empty() {
             return Err("a <testcase> has an empty name and no class".into());
         }
-        // GoogleTest and CTest mark a test that did not run by this attribute alone.
-        let unrun = matches!(attribute(element, "status")?.as_deref(), Some("notrun" | "disabled" | "skipped"));
-        Ok(Self {
-            id,
-            depth,
-            start,
-            further: Vec::new(),
-            outcome: if unrun { Outcome::Skipped } else { Outcome::Passed },
-        })
+        // Some writers, such as GoogleTest and CTest, give an outcome by this attribute alone.
+        let outcome = match attribute(element, "status")?.as_deref() {
+            Some("notrun" | "disabled" | "skipped") => Outcome::Skipped,
+            Some("fail" | "failed") => Outcome::Failed,
+            _ => Outcome::Passed,
+        };
+        Ok(Self { id, depth, start, outcome, further: Vec::new(), is_skipped_module: false })
     }
 
     /// Takes in a child element. One that reports a further run gives an attempt of its own.

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
+use super::claim::MOST_GROUPS;
 use super::{Attempt, Claim, Manifest, ResultFile};
 use crate::define::names;
 use crate::{Error, Result};
@@ -167,7 +168,11 @@ impl Report {
         if index == Manifest::MOST_ASSIGNMENTS {
             return Err(format!("a file holds at most {index} attempts"));
         }
+        let before = self.private.len();
         self.private.extend(private.into_iter().map(|(group, text)| ((index, group.into()), text)));
+        if self.private.len() - before > MOST_GROUPS {
+            return Err(format!("an attempt has at most {MOST_GROUPS} private fields"));
+        }
         self.attempts.push(attempt);
         Ok(())
     }

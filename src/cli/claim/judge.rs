@@ -92,6 +92,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, out: &mut Output) -> Outcome {
+        self.reading.check_apart(&self.output)?;
         let (verdict, bundle) = claims::export(&self.reading.reader()?, &self.experiment, &self.held.anchors()?)?;
         if verdict.status != Status::Invalid {
             write_file(&self.output, |file| {

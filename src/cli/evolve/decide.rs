@@ -1,15 +1,16 @@
 //! The gate, and promotion.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sealbook::evolve::{self, Evolutions, GateReceipt, Promotion, Verdict};
-use sealbook::{Access, Json};
+use sealbook::{Access, Error, Json};
 use serde_json::json;
 
 use crate::access::{AllowExec, Reading, Wait, Writing};
 use crate::exit::{Exit, Outcome};
-use crate::output::{Output, Text, count};
+use crate::output::{Output, Text, complain, count};
 use crate::{input, keys};
 
 /// Score a run's winner on its gate seed, and give the verdict: promote (exit 0) or retain (exit 1)
@@ -31,15 +32,31 @@ impl Gate {
         let reader = self.writing.ledger.reader()?;
         let state = reader.replay()?.confirmed()?;
         let all = state.get::<Evolutions>()?;
-        let receipt =
-            match all.receipt(&self.name).filter(|_| all.run(&self.name).is_ok_and(evolve::Run::has_verdict)) {
-                Some(recorded) => recorded,
-                None => super::keys::from_ledger(&reader, &state, &self.name)?
-                    .gate(&self.writing.on_demand_with_no_cache()?)?,
-            };
+        let has_verdict = all.run(&self.name)?.has_verdict();
+        let receipt = match all.receipt(&self.name).filter(|_| has_verdict) {
+            Some(recorded) => recorded,
+            None => {
+                let _turn = wait_for_other_gates(&self.writing.ledger.path)?;
+                super::keys::from_ledger(&reader, &state, &self.name)?.gate(&self.writing.on_demand_with_no_cache()?)?
+            }
+        };
         out.report(&receipt, |text| describe(&receipt, text))?;
         Ok(if receipt.judgement.verdict == Verdict::Promote { Exit::Yes } else { Exit::No })
     }
+}
+
+/// A gate that is open looks killed to any other process, which would close it as `retain`. So gates
+/// take turns, by a lock on a directory that every ledger has and no writer locks.
+fn wait_for_other_gates(ledger: &Path) -> sealbook::Result<File> {
+    let path = ledger.join("segments");
+    let lock = |directory: File| {
+        if directory.try_lock().is_err() {
+            complain("waiting for another gate of this ledger to finish");
+            directory.lock()?;
+        }
+        Ok(directory)
+    };
+    File::open(&path).and_then(lock).map_err(|error| Error::io("lock", path, error))
 }
 
 fn describe(receipt: &GateReceipt, text: &mut Text) {
@@ -59,7 +76,7 @@ fn describe(receipt: &GateReceipt, text: &mut Text) {
 /// Promote a winner that its gate has passed, and print the signed receipt
 #[derive(Args)]
 #[command(after_help = "Example:
-  sealbook authority grant run release --key \"$(sealbook keygen release.key --name release)\"
+  sealbook authority grant run release --key VKEY
   sealbook evolve promote run tune --signing-key release.key > promotion.json")]
 pub struct Promote {
     #[command(flatten)]

@@ -87,10 +87,6 @@ impl Keys {
         let (budget, each) = (self.budget.whole()?, self.reserve.whole()?);
         if start.0.is_empty() {
             return Err("`parameters` needs at least one".into());
-        } else if (budget.microdollars.is_some() && each.microdollars.is_none())
-            || (budget.tokens.is_some() && each.tokens.is_none())
-        {
-            return Err("a budget of `usd` or `tokens` needs the most that one evaluation may use, as in `reserve = { usd = 0.05 }`".into());
         }
         let mut plan = Plan::new(
             &self.name,

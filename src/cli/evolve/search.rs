@@ -145,18 +145,39 @@ impl Budget {
         let all = state.get::<Evolutions>()?;
         let run = all.run(&self.name)?;
         let (spent, budget) = (run.spent(), run.spec().plan.budget);
-        out.report(&json!({"spent": spent, "budget": budget, "unsettled": run.unsettled(), "ending": run.ending(), "families": all.families()}), |text| {
+        let value = json!({
+            "spent": spent,
+            "budget": budget,
+            "unsettled": run.unsettled(),
+            "overrun": run.has_overrun(),
+            "ending": run.ending(),
+            "families": all.families(),
+        });
+        out.report(&value, |text| {
             for (name, used, limit, unit) in [
                 ("evaluations", spent.evals, budget.evals, 1.0),
                 ("seconds", spent.microseconds, budget.microseconds, 1e6),
                 ("dollars", spent.microdollars, budget.microdollars, 1e6),
                 ("tokens", spent.tokens, budget.tokens, 1.0),
             ] {
-                text.field(name, format_args!("{}{}", used as f64 / unit, limit.map_or(", with no limit".into(), |it| format!(" of {}", it as f64 / unit))));
+                text.field(
+                    name,
+                    format_args!(
+                        "{}{}",
+                        used as f64 / unit,
+                        limit.map_or(", with no limit".into(), |it| format!(" of {}", it as f64 / unit))
+                    ),
+                );
             }
             text.field("unsettled", format_args!("{}, counted as spent", count(run.unsettled(), "reservation")));
+            if run.has_overrun() {
+                text.field("overrun", "it used more than was reserved, and is halted");
+            }
             for (name, it) in all.families() {
-                text.field("family", format_args!("{name:?} has spent α {:.4} of {} on {}", it.spent, it.alpha, count(it.gates, "gate")));
+                text.field(
+                    "family",
+                    format_args!("{name:?} has spent α {:.4} of {} on {}", it.spent, it.alpha, count(it.gates, "gate")),
+                );
             }
         })?;
         Ok(Exit::Yes)

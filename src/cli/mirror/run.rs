@@ -39,7 +39,10 @@ fn describe(pushed: &Pushed, text: &mut Text) {
     let (held, new) = (count(pushed.transactions, "transaction"), pushed.added);
     text.line(format_args!("The mirror holds {held} of {}, {new} of them new.", pushed.origin));
     text.field("sent", format_args!("{} in {}", count(pushed.bytes_sent, "byte"), count(pushed.requests, "request")));
-    pushed.signed.iter().for_each(|size| text.field("signed", format_args!("{}checkpoint, of {size}", pushed.prefix)));
+    pushed
+        .checkpoint_size
+        .iter()
+        .for_each(|size| text.field("signed", format_args!("{}checkpoint, of {size}", pushed.prefix)));
     let (pieces, bytes) = (count(pushed.private_left, "piece"), count(pushed.private_bytes_left, "byte"));
     text.field("left behind", format_args!("{pieces} of private material, {bytes}"));
     pushed.unavailable.iter().for_each(|it| text.field("unavailable", format_args!("the material {it}")));

@@ -1,4 +1,4 @@
-//! A short job in each domain, with every kind of record that it has.
+//! A short job in each domain, with every kind of record that it has, but for the parts of a large import.
 
 use std::collections::BTreeMap;
 
@@ -153,13 +153,17 @@ impl evolve::Evaluator for Height {
 
     fn evaluate(&self, who: Contestant<'_, Self>, _: &Trial) -> Result<Evaluated<Measurement>> {
         let score = if let Contestant::Genome(height) = who { height.0.into() } else { 0.0 };
-        Ok(Evaluated::scored(Measurement { score, items: vec![score; 12], metrics: [("risk".into(), 0.0)].into() }))
+        let mut evaluated =
+            Evaluated::scored(Measurement { score, items: vec![score; 12], metrics: [("risk".into(), 0.0)].into() });
+        // A measured time would be stored, and no run would repeat.
+        evaluated.cost.microseconds = 1;
+        Ok(evaluated)
     }
 }
 
 pub fn evolution() -> Result<Vec<Step>> {
     let search = || Search::new(Plan::new("climb", (1, 2), (1, 2), Floor::below("risk", 1.0)), (), Height(0), Elitist);
-    let key = SigningKey::generate("release")?;
+    let key = SigningKey::from_seed("release", [3; 32])?;
     let public = key.verifier().clone();
     Ok(vec![
         upgrade("evolve"),

@@ -62,7 +62,7 @@ fn material() -> Result<Vec<Step>> {
 }
 
 fn authorities() -> Result<Vec<Step>> {
-    let (old, new) = (SigningKey::generate("ci")?, SigningKey::generate("ci")?);
+    let (old, new) = (SigningKey::from_seed("ci", [1; 32])?, SigningKey::from_seed("ci", [2; 32])?);
     let signed =
         Transaction::from(&Event::new("signed", Body::of(&1)?)).by(&Authority::named("ci").with_key(new.clone()));
     Ok(vec![
@@ -71,4 +71,31 @@ fn authorities() -> Result<Vec<Step>> {
         Step::commit(signed),
         Step::job(|ledger| ledger.revoke("ci").map(drop)),
     ])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::sync::Arc;
+
+    use parking_lot::Mutex;
+    use sealbook::sim::CrashTest;
+
+    use super::*;
+
+    /// The checker takes a refusal for an answer, so a workload that was always refused would pass, and test nothing.
+    #[test]
+    fn between_them_the_workloads_store_the_records_of_every_domain() -> Result<()> {
+        let kinds = Arc::<Mutex<BTreeSet<u32>>>::default();
+        let seen = kinds.clone();
+        let look = Step::job(move |ledger| {
+            let note = |entry: sealbook::Entry| seen.lock().extend(entry.records().map(|record| record.kind()));
+            ledger.reader().entries(..).try_for_each(|entry| entry.map(note))
+        });
+        CrashTest::new(options()).runs(7).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;
+        let all = [1..=12, 32..=32, 64..=70, 96..=106, 128..=133, 160..=167].into_iter().flatten();
+        // The checker starts new histories itself, and only a large import has parts.
+        assert_eq!(Vec::from_iter(all.filter(|kind| !kinds.lock().contains(kind))), [4, 68]);
+        Ok(())
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, EntityRef, Lifecycle, World};
-use crate::define::{check_name, names, require};
+use crate::define::{check_name, limit, names, require};
 use crate::fog::{EvidenceRef, Fog};
 use crate::{Context, Refusal};
 
@@ -135,7 +135,7 @@ impl Fog {
             .chain(parts)
             .chain(places)
             .try_for_each(|name| check_name("an id, or a part of a cue", name))?;
-        require!((1..=MOST_CUES).contains(&cues.len()), "the record {id:?} needs 1 to {MOST_CUES} cues");
+        limit!((1..=MOST_CUES).contains(&cues.len()), "the record {id:?} needs 1 to {MOST_CUES} cues");
         require!(
             !self.world.histories.contains_key(id),
             "the record {id:?} exists, and changes only by lifecycle events"

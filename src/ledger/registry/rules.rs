@@ -3,6 +3,7 @@
 use super::records::*;
 use super::{FIRST_DOMAIN_KIND, Registry};
 use crate::Refusal;
+use crate::define::limit;
 use crate::ledger::authority::{ENGINE, ROOT};
 use crate::ledger::capability::{Declaration, is_valid_name};
 use crate::ledger::{Context, Options, Reducer, VerifierKey};
@@ -123,7 +124,8 @@ pub(in crate::ledger) fn check_role(role: &str) -> Ruling {
 }
 
 fn check_name(whose: &str, name: &str) -> Ruling {
-    require((1..=LONGEST_NAME).contains(&name.len()), || format!("the name of {whose} is 1 to {LONGEST_NAME} bytes"))
+    limit!((1..=LONGEST_NAME).contains(&name.len()), "the name of {whose} is 1 to {LONGEST_NAME} bytes");
+    Ok(())
 }
 
 fn check_key(key: &VerifierKey) -> Ruling {
