@@ -72,7 +72,7 @@ impl Evaluator for Items {
     }
 }
 
-/// Whether any of `gates` searches in one ledger is promoted, has a significant meta-null, or has a best above the start.
+/// Whether any of `gates` searches in one ledger is promoted, has a significant meta-null, or beats the start.
 fn ledger_of(number: u64, gates: u64, items: Items, edit: fn(&mut Plan)) -> Result<[bool; 3]> {
     let (ledger, mut any) = (Options::built_in().disk(&Disk::new(0)).create("run")?, [false; 3]);
     for seed in (0..gates).map(|gate| 2 * (number * gates + gate)) {

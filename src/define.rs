@@ -3,7 +3,7 @@
 use serde::Serialize;
 use wal_format::{Digest, Domain, Hasher, payload};
 
-use crate::{Error, Ledger, Reducer, Transaction};
+use crate::{Error, Ledger, Receipt, Reducer, Transaction};
 
 /// Gives record types their codes and names, and defines the enum that a reducer takes them as.
 macro_rules! records {
@@ -138,14 +138,14 @@ pub(crate) fn check_name(what: &str, name: &str) -> Result<(), crate::Refusal> {
     Ok(())
 }
 
-/// Commits, and returns the sequence number. A refusal gives `None` if the state shows that the same is done already.
+/// Commits. A refusal gives `None` if the state shows that the same is done already.
 pub(crate) fn commit_once<R: Reducer>(
     ledger: &Ledger,
     transaction: impl Into<Transaction>,
     is_done: impl FnOnce(&R) -> bool,
-) -> crate::Result<Option<u64>> {
+) -> crate::Result<Option<Receipt>> {
     match ledger.commit(transaction) {
         Err(Error::Refused(_)) if ledger.query(is_done)? => Ok(None),
-        committed => committed.map(|receipt| Some(receipt.seq)),
+        committed => committed.map(Some),
     }
 }

@@ -57,7 +57,8 @@ impl Study {
             println!("{report}");
         } else {
             println!(
-                "{text}\nOutcome: {outcome}, on synthetic data. All {runs} committed runs are recorded.\nResult digest: {digest}"
+                "{text}\nOutcome: {outcome}, on synthetic data. All {runs} committed runs are recorded.\n\
+                 Result digest: {digest}"
             );
         }
         Ok(())

@@ -24,7 +24,11 @@ fn main() -> Result<()> {
         "arms": ARMS.map(|(arm, _)| arm),
         "widths": WIDTHS,
         "seeds": SEEDS,
-        "terrain": {"stages": run::STAGES, "edges_a_stage": run::EDGES_A_STAGE, "percent_failing": run::PERCENT_FAILING},
+        "terrain": {
+            "stages": run::STAGES,
+            "edges_a_stage": run::EDGES_A_STAGE,
+            "percent_failing": run::PERCENT_FAILING,
+        },
         "rounds": run::ROUNDS,
         "failures_to_warn": run::FAILURES_TO_WARN,
         "supported": "if at widths 4, 8 and 16 induced_warnings passes every gate, against exact_sharing",

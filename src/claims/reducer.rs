@@ -75,7 +75,8 @@ impl Claims {
     pub(super) fn experiment(&self, name: &str) -> Result<&Experiment, Refusal> {
         self.experiments.get(name).ok_or_else(|| {
             let known = some_of(self.experiments());
-            format!("no experiment named {name:?} is committed (the ledger has {known}); `sealbook claim commit` comes first").into()
+            let advice = "`sealbook claim commit` comes first";
+            format!("no experiment named {name:?} is committed (the ledger has {known}); {advice}").into()
         })
     }
 

@@ -12,17 +12,17 @@ use crate::{Digest, Refusal};
 
 names! {
     /// Whether the evidence accounts for an experiment. It says nothing of how well the experiment
-    /// went. Later variants outrank earlier ones.
+    /// went. Later variants outrank earlier ones, and the default is the gravest.
     #[derive(Default)]
     pub enum Status {
         /// The evidence is complete and sufficient.
-        #[default]
         Pass = "PASS",
         /// A required field or opening is absent.
         InconclusiveSufficiency = "INCONCLUSIVE_SUFFICIENCY",
         /// Some committed assignment has no outcome.
         InconclusiveCoverage = "INCONCLUSIVE_COVERAGE",
         /// The evidence contradicts what was committed.
+        #[default]
         Invalid = "INVALID",
     }
 }
@@ -259,6 +259,6 @@ impl Verdict {
     pub(super) fn add(&mut self, reasons: Reasons) {
         self.reasons.extend(reasons.into_list());
         self.reasons.sort_by_key(|reason| reason.rule);
-        self.status = self.reasons.iter().map(|reason| reason.status).max().unwrap_or_default();
+        self.status = self.reasons.iter().map(|reason| reason.status).max().unwrap_or(Status::Pass);
     }
 }

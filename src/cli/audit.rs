@@ -98,7 +98,8 @@ impl Replay {
 
 /// Check every byte, digest and rule
 ///
-/// LEDGER may be a mirror's URL. The verdict is ok or torn_tail (exit 0), damaged or inconsistent (exit 1), or needs_upgrade (exit 3).
+/// LEDGER may be a mirror's URL. The verdict is ok or torn_tail (exit 0), damaged or inconsistent
+/// (exit 1), or needs_upgrade (exit 3).
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealbook verify run\n  sealbook verify run --checkpoint monday.note --key VKEY")]
 pub struct Verify {

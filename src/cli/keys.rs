@@ -56,7 +56,7 @@ impl Trust {
 pub struct Keygen {
     /// A new file for the secret
     file: PathBuf,
-    /// The key's name, with no space or `+`; for checkpoints, best the ledger's origin
+    /// The key's name, with no space or `+`; for checkpoints, use the ledger's origin
     #[arg(long)]
     name: String,
     /// Make a key that countersigns other people's checkpoints

@@ -47,8 +47,9 @@ impl Output {
         Ok(Exit::Yes)
     }
 
-    /// Reports a record that was committed as `seq`, or had been before. `more` holds further JSON keys.
-    pub fn recorded(&mut self, seq: Option<u64>, more: serde_json::Value, what: impl Display) -> Outcome {
+    /// Reports a record that was committed now, or with no receipt before. `more` holds further JSON keys.
+    pub fn recorded(&mut self, receipt: Option<Receipt>, more: serde_json::Value, what: impl Display) -> Outcome {
+        let seq = receipt.map(|receipt| receipt.seq);
         self.report(&with(&serde_json::json!({"seq": seq, "duplicate": seq.is_none()}), more), |text| match seq {
             Some(seq) => text.line(format_args!("Recorded {what}, in transaction {seq}.")),
             None => text.line(format_args!("The ledger has {what} already.")),

@@ -162,11 +162,13 @@ impl Plan {
         ];
         limit!(
             limited.iter().all(|(limit, each)| limit.is_none() || *each > 0),
-            "a budget of time, money or tokens needs the most that one evaluation may use, as in `reserve = {{ usd = 0.05 }}`"
+            "a budget of time, money or tokens needs the most that one evaluation may use, \
+             as in `reserve = {{ usd = 0.05 }}`"
         );
         limit!(
             self.budget.grant(self.kept_for_gate(references), self.reserve).is_some(),
-            "the `budget` cannot pay for one evaluation{}; raise it, or lower `reserve`, whose seconds are by default the time-out",
+            "the `budget` cannot pay for one evaluation{}; \
+             raise it, or lower `reserve`, whose seconds are by default the time-out",
             if self.keep_for_gate { " besides the gate" } else { "" }
         );
         Ok(())
@@ -178,7 +180,8 @@ impl Plan {
         let reaches = |draws: u32| 1.0 / (1.0 + f64::from(draws)) <= alpha;
         require!(
             self.meta_null_replicas == 0 || reaches(self.meta_null_replicas),
-            "the next gate of the family {:?} has α {alpha:.2e}, and a meta-null needs {} `meta_null_replicas` to reach that",
+            "the next gate of the family {:?} has α {alpha:.2e}, \
+             and a meta-null needs {} `meta_null_replicas` to reach that",
             self.family,
             (1.0 / alpha - 1.0).ceil()
         );

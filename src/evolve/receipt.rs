@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::records::{FamilyCreated, GateClosed, Promoted};
 use super::{Evolutions, Family, Judgement, RELEASE_AUTHORITY, Test, Verdict};
 use crate::define::{commit_once, require};
-use crate::{Authority, Digest, Error, Json, Ledger, Result, SigningKey, Transaction, VerifierKey};
+use crate::{Authority, Digest, Error, Json, Ledger, Receipt, Result, SigningKey, Transaction, VerifierKey};
 
 /// A gate's verdict, with all that it rests on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -129,7 +129,8 @@ fn statement(receipt: &Json) -> String {
     format!("promotion/1\n{receipt}")
 }
 
-/// Promotes a run's winner, under the release authority and with its key. Asking again signs again, and records nothing.
+/// Promotes a run's winner, under the release authority and with its key.
+/// Asking again signs again, and records nothing.
 ///
 /// # Errors
 ///
@@ -155,12 +156,12 @@ pub fn promote(ledger: &Ledger, name: &str, key: &SigningKey) -> Result<Promotio
     Ok(Promotion { signature: key.sign_statement(&statement(&promoted)), promoted })
 }
 
-/// Creates a further family of gates. Every receipt lists it. Returns the transaction, or `None` if it exists just so.
+/// Creates a further family of gates. Every receipt lists it. Returns its receipt, or `None` if it exists just so.
 ///
 /// # Errors
 ///
 /// Those of [`Ledger::commit`].
-pub fn create_family(ledger: &Ledger, name: &str, alpha: f64) -> Result<Option<u64>> {
+pub fn create_family(ledger: &Ledger, name: &str, alpha: f64) -> Result<Option<Receipt>> {
     let exists = |all: &Evolutions| all.families().get(name).is_some_and(|family| family.alpha == alpha);
     commit_once(ledger, &FamilyCreated { name: name.into(), alpha }, exists)
 }

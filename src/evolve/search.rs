@@ -120,8 +120,8 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
     ///
     /// # Errors
     ///
-    /// [`Error::Refused`] if the search has not ended, the budget cannot pay, the seed has served or no result could pass,
-    /// and as for [`run`](Self::run).
+    /// [`Error::Refused`] if the search has not ended, the budget cannot pay, the seed has served or
+    /// no result could pass, and as for [`run`](Self::run).
     pub fn gate(&self, access: &impl Access) -> Result<GateReceipt> {
         let (spec, name) = (self.spec()?, &self.plan.name);
         let opened = access.with(|ledger| {

@@ -94,6 +94,7 @@ pub struct Trial {
 
 /// What is evaluated.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Contestant<'a, G> {
     /// A candidate, or a reference that is a genome.
     Genome(&'a G),

@@ -75,8 +75,7 @@ impl Fog {
         delta: Option<&Delta>,
         context: &Context<'_>,
     ) -> Result<(), Refusal> {
-        let Admission { admission_id: id, authority, admission_sequence: sequence, support_class: support, .. } =
-            admission;
+        let Admission { admission_id: id, authority, admission_sequence: sequence, .. } = admission;
         let (episode, proposed) = (self.check_proposal(proposal)?, &proposal.proposal_id);
         check_name("an admission's id", id)?;
         require!(
@@ -111,30 +110,8 @@ impl Fog {
         }
         let expected = Delta::of(proposal, admission);
         if admission.verdict == AdmissionVerdict::Admitted {
-            let Delta { effect, scope, .. } = expected
-                .as_ref()
-                .ok_or_else(|| format!("{id:?} admits, and so needs an authorised effect and scope"))?;
-            require!(!admission.evidence_refs.is_empty(), "{id:?} admits, and cites no evidence");
-            let allows = |kind: EffectKind| {
-                *support == SupportClass::ReceiptSupported || (*support == SupportClass::Inferred && !kind.is_binding())
-            };
-            require!(
-                allows(effect.kind),
-                "the support of {id:?} is `{support}`, which is not enough for `{}`",
-                effect.kind
-            );
-            // An effect ends for everyone, so ending it takes as much as making it did.
-            for slot in effect.replaces.iter().filter_map(|other| episode.slot(episode.version_of(other)?)) {
-                let Effect { effect_id: other, kind, scope: theirs, .. } = &*slot.effect;
-                require!(
-                    scope.includes(theirs),
-                    "the scope that {id:?} authorises is narrower than that of {other:?}, which it would end"
-                );
-                require!(
-                    allows(*kind),
-                    "the support of {id:?} is `{support}`, which is not enough to end {other:?}, a `{kind}`"
-                );
-            }
+            let lacking = || format!("{id:?} admits, and so needs an authorised effect and scope");
+            episode.check_support(admission, expected.as_ref().ok_or_else(lacking)?)?;
         }
         require!(delta == expected.as_ref(), "the delta is not the one that {proposed:?} and {id:?} result in");
         Ok(())
@@ -142,6 +119,32 @@ impl Fog {
 }
 
 impl Episode {
+    fn check_support(&self, admission: &Admission, Delta { effect, scope, .. }: &Delta) -> Result<(), Refusal> {
+        let Admission { admission_id: id, support_class: support, .. } = admission;
+        require!(!admission.evidence_refs.is_empty(), "{id:?} admits, and cites no evidence");
+        let allows = |kind: EffectKind| {
+            *support == SupportClass::ReceiptSupported || (*support == SupportClass::Inferred && !kind.is_binding())
+        };
+        require!(
+            allows(effect.kind),
+            "the support of {id:?} is `{support}`, which is not enough for `{}`",
+            effect.kind
+        );
+        // An effect ends for everyone, so ending it takes as much as making it did.
+        for slot in effect.replaces.iter().filter_map(|other| self.slot(self.version_of(other)?)) {
+            let Effect { effect_id: other, kind, scope: theirs, .. } = &*slot.effect;
+            require!(
+                scope.includes(theirs),
+                "the scope that {id:?} authorises is narrower than that of {other:?}, which it would end"
+            );
+            require!(
+                allows(*kind),
+                "the support of {id:?} is `{support}`, which is not enough to end {other:?}, a `{kind}`"
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn check_authority(&self, authority: &str, context: &Context<'_>) -> Result<(), Refusal> {
         let (episode, writer) = (&self.created.episode_id, context.authority);
         require!(

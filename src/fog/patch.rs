@@ -75,7 +75,7 @@ impl Footprint {
 }
 
 impl Episode {
-    pub(super) fn project(&self, worker: &Footprint) -> Result<Patch, Refusal> {
+    fn check_footprint(&self, worker: &Footprint) -> Result<(), Refusal> {
         let (id, known, version) = (&worker.worker_id, worker.known_fog_version, self.version());
         check_name("a worker's id", id)?;
         require!(
@@ -89,9 +89,12 @@ impl Episode {
         );
         let dependencies = worker.hypothesis_dependencies.len() + worker.effect_dependencies.len();
         limit!(dependencies <= MOST_ITEMS, "a footprint has at most {MOST_ITEMS} dependencies");
-        self.check_addresses(&worker.planned_addresses)?;
+        self.check_addresses(&worker.planned_addresses)
+    }
 
-        // Each with whether it is met as a dependency, and not on the route.
+    /// The versions of the effects that a footprint meets, in order, each with whether that is as a dependency.
+    fn met_by(&self, worker: &Footprint) -> Result<Vec<(u64, bool)>, Refusal> {
+        let id = &worker.worker_id;
         let mut met = Vec::with_capacity(worker.planned_addresses.len());
         worker
             .elements()
@@ -104,7 +107,13 @@ impl Episode {
             ));
         }
         met.sort_unstable();
+        Ok(met)
+    }
 
+    pub(super) fn project(&self, worker: &Footprint) -> Result<Patch, Refusal> {
+        self.check_footprint(worker)?;
+        let (id, known, version, met) =
+            (&worker.worker_id, worker.known_fog_version, self.version(), self.met_by(worker)?);
         let (effects, withdrawn, given) = (Vec::with_capacity(met.len()), Vec::new(), self.given.get(id));
         let mut patch = Patch {
             worker_id: id.clone(),
@@ -124,18 +133,16 @@ impl Episode {
             };
             let told_of_end = given.and_then(|given| given.get(&made));
             let relies_on_it = told_of_end.is_some() || is_dependency;
+            let is_news = |end: &Withdrawal| match end.version > known {
+                true => made <= known || relies_on_it,
+                false => relies_on_it && told_of_end != Some(&true),
+            };
             match &slot.ended {
                 None if made > known || told_of_end.is_none() => {
                     patch.requires_replan |= !off_route && slot.effect.kind.is_binding();
                     patch.effects.push(slot.effect.clone());
                 }
-                Some(end)
-                    if if end.version > known {
-                        made <= known || relies_on_it
-                    } else {
-                        relies_on_it && told_of_end != Some(&true)
-                    } =>
-                {
+                Some(end) if is_news(end) => {
                     patch.requires_replan |= is_dependency;
                     patch.withdrawn.push(end.clone());
                 }

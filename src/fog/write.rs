@@ -12,7 +12,7 @@ use super::{
 };
 use crate::define::{commit_once, digest_of, require};
 use crate::material::{self, Privacy};
-use crate::{Digest, Error, Ledger, Result, Transaction};
+use crate::{Digest, Error, Ledger, Receipt, Result, Transaction};
 
 /// What a rebase gave a worker.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -30,7 +30,7 @@ pub struct Rebase {
     pub seq: Option<u64>,
 }
 
-/// Creates an episode at version 0. Returns the transaction, or `None` if it exists just so.
+/// Creates an episode at version 0. Returns its receipt, or `None` if it exists just so.
 ///
 /// # Errors
 ///
@@ -40,7 +40,7 @@ pub fn create(
     episode_id: &str,
     topology_ref: &str,
     authorities: impl IntoIterator<Item = impl Into<String>>,
-) -> Result<Option<u64>> {
+) -> Result<Option<Receipt>> {
     let authorities = authorities.into_iter().map(Into::into).collect();
     let created = EpisodeCreated { episode_id: episode_id.into(), topology_ref: topology_ref.into(), authorities };
     commit_once(ledger, &created, |fog: &Fog| fog.named(episode_id).is_ok_and(|it| it.created == created))
@@ -52,7 +52,7 @@ pub fn create(
 /// # Errors
 ///
 /// [`Error::Refused`] if its id has other content or the bytes have another digest, and those of [`Ledger::commit`].
-pub fn add_evidence(ledger: &Ledger, reference: &EvidenceRef, bytes: Option<&[u8]>) -> Result<Option<u64>> {
+pub fn add_evidence(ledger: &Ledger, reference: &EvidenceRef, bytes: Option<&[u8]>) -> Result<Option<Receipt>> {
     let mut evidence = Evidence { reference: reference.clone(), material: None };
     let is_known = |fog: &Fog, it: &Evidence| {
         fog.evidence(&reference.evidence_id)

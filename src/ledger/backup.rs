@@ -33,7 +33,7 @@ impl Reader {
     pub fn backup(&self, destination: impl AsRef<Path>) -> Result<Backup> {
         let dir = self.options.directory(destination.as_ref())?;
         let mut staging = Staging::begin(dir, self.files.ledger, self.options.lock_wait)?;
-        let mut found = Verification::default();
+        let mut found = Verification::clean();
         let verified = self.verify_into(&mut found, &mut |batch| staging.copy(batch))?;
         found.sound()?;
         let mut after = Tip { next_seq: found.transactions, digest: found.digest };

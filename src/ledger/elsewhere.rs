@@ -88,7 +88,7 @@ impl<'a> Restoring<'a> {
         mut next: impl FnMut() -> Result<Option<Batch>> + Send,
     ) -> Result<Self> {
         let mut staging = Staging::begin(options.directory(path)?, ledger, options.lock_wait)?;
-        let (mut found, mut last_batch_start) = (Verification::default(), Cursor::default());
+        let (mut found, mut last_batch_start) = (Verification::clean(), Cursor::default());
         // Checking, writing and replaying overlap. Nothing that is written counts until all three are done.
         let state = thread::scope(|scope| {
             let checked = ahead(scope, std::iter::from_fn(move || next().transpose()));

@@ -1,4 +1,5 @@
-//! Binding authorities to keys. Where the ledger has a root key, open it as [`Authority::root`](crate::Authority::root).
+//! Binding authorities to keys. Where the ledger has a root key, open it as
+//! [`Authority::root`](crate::Authority::root).
 
 use super::registry::records::{AuthorityGranted, AuthorityRevoked, AuthorityRotated};
 use super::{Ledger, Receipt, VerifierKey};

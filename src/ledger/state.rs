@@ -184,7 +184,8 @@ impl State {
             "with other records than this program gives it; a change to a capability needs a new version".into()
         } else {
             format!(
-                "and this program does not know it; use one that does, or take it on integrity alone with `--opaque {}`",
+                "and this program does not know it; use one that does, \
+                 or take it on integrity alone with `--opaque {}`",
                 id.name
             )
         };

@@ -14,11 +14,9 @@ use crate::{Error, Finding, Result};
 
 crate::define::names! {
     /// The verdict on a ledger. Later variants are worse, and the worst that applies is given.
-    #[derive(Default)]
     #[non_exhaustive]
     pub enum Health {
         /// Intact.
-        #[default]
         Ok = "ok",
         /// Intact, and followed by the debris of a write that was never acknowledged.
         TornTail = "torn_tail",
@@ -32,7 +30,7 @@ crate::define::names! {
 }
 
 /// What [`Options::verify`] found.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
     /// The verdict.
@@ -52,6 +50,12 @@ pub struct Verification {
 }
 
 impl Verification {
+    /// Not `Default`, or `unwrap_or_default` would turn an error into a clean verdict.
+    pub(crate) fn clean() -> Self {
+        let (transactions, digest, unconfirmed, findings, uninterpreted, unavailable) = Default::default();
+        Self { status: Health::Ok, transactions, digest, unconfirmed, findings, uninterpreted, unavailable }
+    }
+
     pub(crate) fn note(&mut self, status: Health, finding: Finding) {
         let index = if status > self.status { 0 } else { self.findings.len() };
         self.findings.insert(index, finding);
@@ -99,7 +103,7 @@ impl Options {
 
     /// Shows `observe` each intact batch, and also returns the state if every rule held.
     pub(crate) fn verify_with(&self, path: &Path, observe: Observer<'_>) -> Result<(Verification, Option<State>)> {
-        let mut found = Verification::default();
+        let mut found = Verification::clean();
         let Some(reader) = found.absorb(self.read(path))? else { return Ok((found, None)) };
         let state = reader.verify_into(&mut found, observe)?.state;
         for (digest, finding) in state.iter().flat_map(|state| retained::check_all(&reader.files, state)) {

@@ -34,21 +34,9 @@ impl Mirror {
     /// # Errors
     /// Only if it could not look. Damage is a result, not an error.
     pub fn audit(&self, options: &Options, expected: &Expected) -> Result<MirrorAudit> {
-        let (mut shared, mut heads, marker) = (Verification::default(), Vec::new(), head::check_marker(&self.store));
-        let last =
-            if matches!(marker, Err(Error::NeedsUpgrade(_))) { Vec::new() } else { head::last_heads(&self.store)? };
-        if last.is_empty() && matches!(marker, Ok(()) | Err(Error::Damaged(_))) {
-            return Err(self.empty());
-        }
-        shared.absorb(marker)?;
-        last.into_iter().try_for_each(|head| shared.absorb(head).map(|head| heads.extend(head)))?;
-        let meant =
-            self.meant(&heads).or_else(|unknown| if shared.findings.is_empty() { Err(unknown) } else { Ok(None) })?;
-        let named = heads.iter().find(|head| expected.held().is_some_and(|(held, _)| held.origin() == head.origin()));
-        let main = meant
-            .or(named)
-            .or(heads.iter().max_by_key(|head| head.end.tip.next_seq))
-            .map(|head| head.origin().to_owned());
+        let mut shared = Verification::clean();
+        let mut heads = self.readable_heads(&mut shared)?;
+        let main = self.main_origin(&heads, expected, &shared)?;
         // What a later history forgot may be deleted, though an earlier one never heard of that.
         heads.sort_by_key(|head| std::cmp::Reverse(head.origins.len()));
         let (mut audit, mut histories, mut forgotten, mut private_left) = (None, Vec::new(), BTreeSet::new(), 0);
@@ -70,10 +58,32 @@ impl Mirror {
                 found.verification.findings.into_iter().for_each(|finding| shared.note(status, finding));
             }
         }
-        let mut audit = audit.map_or_else(|| audit_with(&nothing, |_| Ok(Default::default())).map(|it| it.0), Ok)?;
+        let of_no_history = || audit_with(&nothing, |_| Ok((Verification::clean(), None))).map(|(audit, _)| audit);
+        let mut audit = audit.map_or_else(of_no_history, Ok)?;
         shared.findings.retain(|finding| !audit.verification.findings.contains(finding));
         shared.findings.into_iter().for_each(|finding| audit.verification.note(shared.status, finding));
         Ok(MirrorAudit { audit, origin: main, private_left, histories })
+    }
+
+    /// The last head of each history. What is wrong with the others, or with the marker, goes into `found`.
+    fn readable_heads(&self, found: &mut Verification) -> Result<Vec<Head>> {
+        let marker = head::check_marker(&self.store);
+        let last =
+            if matches!(marker, Err(Error::NeedsUpgrade(_))) { Vec::new() } else { head::last_heads(&self.store)? };
+        if last.is_empty() && matches!(marker, Ok(()) | Err(Error::Damaged(_))) {
+            return Err(self.empty());
+        }
+        found.absorb(marker)?;
+        last.into_iter().filter_map(|head| found.absorb(head).transpose()).collect()
+    }
+
+    /// The history that is held to what is `expected`. A chosen one may be absent if damage hides it.
+    fn main_origin(&self, heads: &[Head], expected: &Expected, found: &Verification) -> Result<Option<String>> {
+        let meant =
+            self.meant(heads).or_else(|unknown| if found.findings.is_empty() { Err(unknown) } else { Ok(None) })?;
+        let named = heads.iter().find(|head| expected.held().is_some_and(|(held, _)| held.origin() == head.origin()));
+        let longest = heads.iter().max_by_key(|head| head.end.tip.next_seq);
+        Ok(meant.or(named).or(longest).map(|head| head.origin().into()))
     }
 
     fn verify_log(
@@ -83,7 +93,7 @@ impl Mirror {
         keys: &[VerifierKey],
         observe: Observer<'_>,
     ) -> Result<(Verification, Option<State>)> {
-        let (store, prefix, mut found) = (&self.store, head.prefix(), Verification::default());
+        let (store, prefix, mut found) = (&self.store, head.prefix(), Verification::clean());
         let (mut ends, mut others) = (BTreeMap::new(), BTreeSet::new());
         // A forged number must not keep the audit asking for ever.
         let listed = Head::numbers(store, &prefix, 0)?;

@@ -29,7 +29,7 @@ impl<'a> TileAudit<'a> {
             checkpoint,
             edge: Edge::default(),
             fetches: Transfers::new(),
-            found: Verification::default(),
+            found: Verification::clean(),
         })
     }
 

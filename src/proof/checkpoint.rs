@@ -119,10 +119,12 @@ impl Checkpoint {
         let covered = self.size;
         match root {
             None => Some(format!(
-                "the checkpoint covers {covered} transactions and the ledger has {size}: it was rolled back, or is another ledger"
+                "the checkpoint covers {covered} transactions and the ledger has {size}: \
+                 it was rolled back, or is another ledger"
             )),
             Some(root) if root != self.root => Some(format!(
-                "the first {covered} transactions are not those of the checkpoint: the history was rewritten or forked, or is another ledger's"
+                "the first {covered} transactions are not those of the checkpoint: \
+                 the history was rewritten or forked, or is another ledger's"
             )),
             Some(_) => None,
         }

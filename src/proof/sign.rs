@@ -67,7 +67,7 @@ fn extend(reader: &Reader, previous: &Checkpoint) -> Result<Option<(String, Edge
 }
 
 fn rebuild(reader: &Reader, previous: Option<&Checkpoint>) -> Result<(String, Edge)> {
-    let (mut edge, mut found, mut root_then) = (Edge::default(), Verification::default(), None);
+    let (mut edge, mut found, mut root_then) = (Edge::default(), Verification::clean(), None);
     let verified = reader.verify_into(&mut found, &mut |batch| {
         for stored in batch.transactions() {
             edge.push(stored.digest);

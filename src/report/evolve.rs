@@ -34,12 +34,14 @@ fn run(all: &Evolutions, name: &str, run: &Run) -> Value {
             "caveats": ([it.asserted, it.weakened].concat()),
         })
     });
+    let best =
+        run.best().map(|it| json!({"genome": it.genome.as_str(), "score": it.score, "generation": it.generation}));
     json!({
         "name": name,
         "ending": run.ending(),
         "candidates": run.candidates().len(),
         "unscored": run.candidates().iter().filter(|it| it.fate != Fate::Scored).count(),
-        "best": run.best().map(|best| json!({"genome": best.genome.as_str(), "score": best.score, "generation": best.generation})),
+        "best": best,
         "budget": plan.budget,
         "spent": run.spent(),
         "promoted_at": run.promoted_at(),

@@ -27,7 +27,10 @@ fn episode(fog: &Fog, id: &str, episode: &Episode) -> Value {
             "evidence": first(5, effect.evidence_ids.iter().filter_map(|id| fog.evidence(id))),
         })
     });
-    let replan = |it: &&crate::fog::Delivery| json!({"worker": it.worker_id, "version": it.version, "seq": it.seq, "causes": first(5, it.effects.iter().chain(&it.withdrawn))});
+    let replan = |it: &&crate::fog::Delivery| {
+        let causes = first(5, it.effects.iter().chain(&it.withdrawn));
+        json!({"worker": it.worker_id, "version": it.version, "seq": it.seq, "causes": causes})
+    };
     json!({
         "id": id,
         "topology": episode.topology_ref(),

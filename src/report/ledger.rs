@@ -91,6 +91,21 @@ impl<'a> Survey<'a> {
         }
     }
 
+    fn timeline(&self) -> Value {
+        let routine = self.routine.iter().map(|(seq, event)| match event {
+            Routine::Segment(at) => {
+                (*seq, json!({"seq": seq, "time": time(*at), "type": "segment", "data": {"file": segment_path(*seq)}}))
+            }
+            Routine::Writer(at, epoch) => {
+                (*seq, json!({"seq": seq, "time": time(*at), "type": "writer", "data": {"epoch": epoch}}))
+            }
+        });
+        let mut timeline = Vec::from_iter(routine.chain(self.notable.iter().cloned()));
+        timeline.sort_by_key(|(seq, _)| *seq);
+        let shown = Vec::from_iter(timeline.into_iter().map(|(_, event)| event));
+        json!({"total": shown.len() as u64 + self.left_out, "shown": shown})
+    }
+
     pub fn section(self, audit: &Audit, state: Option<&State>, attention: &mut Attention) -> Value {
         let found = &audit.verification;
         found.findings.iter().take(10).for_each(|finding| attention.add("findings", &finding.file, &finding.message));
@@ -108,19 +123,10 @@ impl<'a> Survey<'a> {
             .iter()
             .for_each(|id| attention.add("records", id.to_string(), "these records were not interpreted"));
 
-        let routine = self.routine.iter().map(|(seq, event)| match event {
-            Routine::Segment(at) => {
-                (*seq, json!({"seq": seq, "time": time(*at), "type": "segment", "data": {"file": segment_path(*seq)}}))
-            }
-            Routine::Writer(at, epoch) => {
-                (*seq, json!({"seq": seq, "time": time(*at), "type": "writer", "data": {"epoch": epoch}}))
-            }
-        });
-        let mut timeline = Vec::from_iter(routine.chain(self.notable.iter().cloned()));
-        timeline.sort_by_key(|(seq, _)| *seq);
         let records = self.names.iter().filter_map(|(&kind, (capability, name))| {
             let is_known = state.is_some() && found.uninterpreted.iter().all(|id| *capability != id.name);
-            Some(json!({"capability": capability, "name": name, "count": self.records.get(&(kind as u32))?, "known": is_known}))
+            let count = self.records.get(&(kind as u32))?;
+            Some(json!({"capability": capability, "name": name, "count": count, "known": is_known}))
         });
         let keys = BTreeMap::from_iter(state.iter().flat_map(|state| state.authorities()));
         let authorities = audit
@@ -144,7 +150,7 @@ impl<'a> Survey<'a> {
             "verified": first(ROWS, &audit.signature_verified),
             "asserted": audit.asserted,
             "findings": first(ROWS, &found.findings),
-            "timeline": {"total": timeline.len() as u64 + self.left_out, "shown": Vec::from_iter(timeline.into_iter().map(|(_, it)| it))},
+            "timeline": self.timeline(),
             "records": first(2 * ROWS, records),
             "authorities": first(ROWS, authorities),
             "material": material().count(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::hosts::{Bench, Run};
-use super::records::{Admitted, Reapplying};
+use super::records::{Admitted, Answered, Reapplying};
 use super::shrink::{Shrunk, shrink};
 use super::{
     ADMISSION_AUTHORITY, Answer, Case, Counterexample, Envelope, Grade, Hosts, Instance, Minimality, Outcome, Proposal,
@@ -11,7 +11,7 @@ use super::{
 };
 use super::{Reapplied, Waiver, Witnesses};
 use crate::define::{commit_once, require};
-use crate::{Access, Digest, Ledger, Reader, Record, Result, Transaction};
+use crate::{Access, Digest, Ledger, Reader, Receipt, Record, Result, Transaction};
 
 /// How many fresh hosts must agree.
 const REPLAYS: u32 = 5;
@@ -38,6 +38,13 @@ pub struct Submission {
     pub artifact_id: Option<Digest>,
 }
 
+impl Submission {
+    fn unadmitted(Reading { outcome, reason, .. }: Reading, case: &Case) -> Self {
+        let (class, minimality, evaluations, semantic_id, artifact_id) = Default::default();
+        Self { outcome, class, reason, case: case.clone(), minimality, evaluations, semantic_id, artifact_id }
+    }
+}
+
 /// What a witness gives on its own instance today.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -53,21 +60,21 @@ fn as_authority(ledger: &Ledger, record: &impl Record) -> Transaction {
     Transaction::from(record).by(&ledger.acting_as(ADMISSION_AUTHORITY))
 }
 
-/// Installs a property instance, under the admission authority. Returns the transaction, or `None` if it is installed.
+/// Installs a property instance, under the admission authority. Returns its receipt, or `None` if it is installed.
 ///
 /// # Errors
 ///
 /// Those of [`Ledger::commit`].
-pub fn install(ledger: &Ledger, instance: &Instance) -> Result<Option<u64>> {
+pub fn install(ledger: &Ledger, instance: &Instance) -> Result<Option<Receipt>> {
     commit_once(ledger, as_authority(ledger, instance), |all: &Witnesses| all.instance(instance.id()).is_ok())
 }
 
-/// Records a proposal, which anyone may do. Returns the transaction, or `None` if it exists.
+/// Records a proposal, which anyone may do. Returns its receipt, or `None` if it exists.
 ///
 /// # Errors
 ///
 /// Those of [`Ledger::commit`].
-pub fn propose(ledger: &Ledger, proposal: &Proposal) -> Result<Option<u64>> {
+pub fn propose(ledger: &Ledger, proposal: &Proposal) -> Result<Option<Receipt>> {
     commit_once(ledger, proposal, |all: &Witnesses| all.has_proposal(proposal.id()))
 }
 
@@ -91,19 +98,7 @@ pub fn submit(access: &impl Access, hosts: &Hosts<'_>, proposal: &Proposal) -> R
     })?;
     let (shrunk, class) = match reproduce(&bench, &proposal.case) {
         Ok(reproduced) => reproduced,
-        Err(Reading { outcome, reason, .. }) => {
-            let (class, minimality, evaluations, semantic_id, artifact_id) = Default::default();
-            return Ok(Submission {
-                outcome,
-                class,
-                reason,
-                case: proposal.case.clone(),
-                minimality,
-                evaluations,
-                semantic_id,
-                artifact_id,
-            });
-        }
+        Err(reading) => return Ok(Submission::unadmitted(reading, &proposal.case)),
     };
     let Shrunk { case, run: Run { reading, digest, .. }, minimality, spent, enumerated } = shrunk;
     let counterexample =
@@ -193,7 +188,7 @@ pub fn reapply(access: &impl Access, hosts: &Hosts<'_>, witness: Digest, success
     };
     let reproduces_on_old_subject = control.filter(|_| outcome == Reapplied::NoLongerFalsifies).map(finds_it);
     let answer = Answer { witness, successor, started, outcome, reproduces_on_old_subject, faulted, detail };
-    access.with(|ledger| ledger.commit(as_authority(ledger, &answer))).map(|_| answer)
+    access.with(|ledger| ledger.commit(as_authority(ledger, &Answered(answer.clone())))).map(|_| answer)
 }
 
 fn judge(exception: Option<Reading>, successor: &Instance, class: &str) -> (Reapplied, Option<String>) {
@@ -212,8 +207,8 @@ fn judge(exception: Option<Reading>, successor: &Instance, class: &str) -> (Reap
 /// # Errors
 ///
 /// Those of [`Ledger::commit`]. It needs a reason.
-pub fn waive(ledger: &Ledger, witness: Digest, successor: Option<Digest>, reason: &str) -> Result<u64> {
-    Ok(ledger.commit(as_authority(ledger, &Waiver { witness, successor, reason: reason.into() }))?.seq)
+pub fn waive(ledger: &Ledger, witness: Digest, successor: Option<Digest>, reason: &str) -> Result<Receipt> {
+    ledger.commit(as_authority(ledger, &Waiver { witness, successor, reason: reason.into() }))
 }
 
 /// Runs a witness on its own instance again, and writes nothing.

@@ -174,6 +174,11 @@ pub struct Answer {
     pub detail: Option<String>,
 }
 
+/// The stored form is private, so that only a reapplication writes one.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Answered(pub(super) Answer);
+
 /// Lets a witness through the gate, for a reason that the gate prints.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -192,7 +197,7 @@ records! {
         129 "witness_proposal" Proposal
         130 "witness_admitted" Admitted
         131 "witness_reapplying" Reapplying
-        132 "witness_reapplied" Answer
+        132 "witness_reapplied" Answered
         133 "witness_waiver" Waiver
     }
 }

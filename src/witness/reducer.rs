@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::records::{Admitted, Reapplying, WitnessRecord};
+use super::records::{Admitted, Answered, Reapplying, WitnessRecord};
 use super::{
     ADMISSION_AUTHORITY, Answer, Counterexample, Envelope, Grade, Instance, Minimality, Posture, Proposal, Reapplied,
     Waiver,
@@ -115,7 +115,8 @@ impl Witnesses {
         let (old, new) = (self.installed(found.counterexample.instance)?, self.installed(successor)?);
         require!(
             new.succeeds(old),
-            "{successor} is no successor of {:?}: that is another instance of the same name, or one that names it as `predecessor`",
+            "{successor} is no successor of {:?}: \
+             that is another instance of the same name, or one that names it as `predecessor`",
             old.name
         );
         Ok((found, old, new))
@@ -211,7 +212,7 @@ impl Reducer for Witnesses {
                 .transaction(Grammar::new(129, "witness_propose").one::<Proposal>())
                 .transaction(guarded(Grammar::new(130, "witness_admit").one::<Admitted>()))
                 .transaction(guarded(Grammar::new(131, "witness_reapply").one::<Reapplying>()))
-                .transaction(guarded(Grammar::new(132, "witness_answer").one::<Answer>()))
+                .transaction(guarded(Grammar::new(132, "witness_answer").one::<Answered>()))
                 .transaction(guarded(Grammar::new(133, "witness_waive").one::<Waiver>())),
         ]
     }
@@ -240,7 +241,7 @@ impl Reducer for Witnesses {
                 self.succession(*witness, *successor).map(drop)?
             }
 
-            WitnessRecord::Answer(answer) => self.check_answer(answer)?,
+            WitnessRecord::Answered(Answered(answer)) => self.check_answer(answer)?,
             WitnessRecord::Waiver(waiver) => {
                 let own = self.admitted(waiver.witness)?.counterexample.instance;
                 waiver.successor.filter(|&it| it != own).map(|it| self.succession(waiver.witness, it)).transpose()?;
@@ -278,7 +279,7 @@ impl Reducer for Witnesses {
                     .entry(witness)
                     .and_modify(|it| it.reapplications.push(Reapplication { successor, started: seq, answer: None }));
             }
-            WitnessRecord::Answer(answer) => {
+            WitnessRecord::Answered(Answered(answer)) => {
                 let mut all = self.witnesses.get_mut(&answer.witness).into_iter().flat_map(|it| &mut it.reapplications);
                 if let Some(begun) = all.find(|it| it.started == answer.started) {
                     begun.answer = Some(answer);

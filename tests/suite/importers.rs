@@ -133,3 +133,24 @@ fn runners_lists_give_the_ids_of_their_junit_files() {
         assert_eq!(plan(Format::Nextest, text).unwrap(), ["demo::m::a", "demo::bin/x::b"]);
     }
 }
+
+#[test]
+fn a_table_or_list_that_could_mean_two_things_is_refused_with_the_cause() {
+    let mut scored = Claim::default();
+    scored.score = Some(Scoring::new("score", Direction::Higher, 0.0));
+    for (text, claim, words) in [
+        ("id,outcome,note\na,pass,x\nb,pass,\"oops\na,fail,y\n", &Claim::default(), "line 3: a quote is never closed"),
+        ("id,status,passed\na,ok,false\n", &Claim::default(), "`status` and `passed` disagree"),
+        ("id;score\na;1.250\nb;0,5\n", &scored, "the point in 1.250 may group thousands"),
+    ] {
+        assert_fails(Importer::default().results("rows.csv", text.as_bytes(), claim), words);
+    }
+    let plan = |name, text: &str| Importer::default().plan(name, text.as_bytes()).map(|plan| plan.assignments);
+    assert_fails(plan("plan.csv", "note, id\nx, a\n"), "space around");
+    assert_fails(plan("plan.txt", "ID\na\n"), "looks like a header");
+    for (name, joined) in
+        [("plan.txt", "\u{feff}a\r\n\u{feff}b\r\n"), ("plan.csv", "\u{feff}id\r\na\r\n\u{feff}id\r\n\"b\"")]
+    {
+        assert_eq!(plan(name, joined).unwrap(), ["a", "b"]);
+    }
+}

@@ -17,6 +17,7 @@ const LARGEST_UNPACKED: u64 = 16 << 30;
 #[derive(Deserialize)]
 #[serde(expecting = "an Inspect log, which is a JSON object")]
 struct Log {
+    status: Option<String>,
     eval: Spec,
     results: Option<Totals>,
     samples: Option<Vec<Sample>>,
@@ -211,6 +212,8 @@ fn number(value: &Value) -> Option<f64> {
 fn compare_totals(report: &mut Report, log: &Log, field: Option<&str>) {
     let is_complete = |it: &&Attempt| it.score.is_some() || it.label.is_some();
     let completed = report.attempts.iter().filter(is_complete).count() as u64;
+    let ending = log.status.iter().filter(|status| *status != "success");
+    report.warnings.extend(ending.map(|status| format!("the header gives the run's status as {status:?}")));
     if let Some(said) =
         log.results.as_ref().and_then(|totals| totals.completed_samples).filter(|&said| said != completed)
     {

@@ -12,11 +12,12 @@ use crate::claims::Manifest;
 pub(super) fn list(text: &str) -> Parsed<Vec<String>> {
     let (mut ids, mut first_lines) = (Vec::new(), HashMap::new());
     for (number, id) in text::lines(text).take(Manifest::MOST_ASSIGNMENTS + 1) {
+        check_unpadded(id).map_err(|fault| format!("line {number} {fault}"))?;
         let fault = match first_lines.insert(id, number) {
             _ if id.contains('\0') => "holds a zero byte, so this is not a list of ids; save it as UTF-8 text".into(),
             _ if is_pytest_total(id) => "is pytest's total; read its list with --format pytest".into(),
-            _ if id.trim() != id => {
-                format!("has space around {:?}; remove it, or give ids that really have it as a JSON array", id.trim())
+            _ if ids.is_empty() && id.eq_ignore_ascii_case("id") => {
+                "looks like a header; remove it, or read the file with --format csv".into()
             }
             Some(first) => format!("repeats the id {id:?} of line {first}"),
             None => {
@@ -27,6 +28,11 @@ pub(super) fn list(text: &str) -> Parsed<Vec<String>> {
         return Err(format!("line {number} {fault}"));
     }
     Ok(ids)
+}
+
+pub(super) fn check_unpadded(id: &str) -> Parsed<()> {
+    let advice = "remove it, or give ids that really have it as a JSON array";
+    if id.trim() == id { Ok(()) } else { Err(format!("has space around {:?}; {advice}", id.trim())) }
 }
 
 fn is_pytest_total(line: &str) -> bool {
@@ -53,7 +59,7 @@ pub(super) fn pytest(text: &str) -> Parsed<Vec<String>> {
     let ids = Vec::from_iter(listed.filter_map(|(_, line)| junit_id(line)));
     match total.trim_start_matches(['=', ' ']).split(['/', ' ']).next() {
         Some(said) if said == ids.len().to_string() => Ok(ids),
-        _ => Err(format!("line {number} says {total:?}, and {} are listed; run pytest with one -q", ids.len())),
+        _ => Err(format!("line {number} says {total:?}, and {} are listed; use one -q and --color=no", ids.len())),
     }
 }
 

@@ -1,5 +1,7 @@
 //! CSV and its kin, as spreadsheets save them.
 
+use std::io::Read;
+
 use csv::{ReaderBuilder, StringRecord};
 
 use super::table::Table;
@@ -7,6 +9,8 @@ use super::{Parsed, Report};
 
 /// A title and notes may take so many rows above the header.
 const ROWS_ABOVE: usize = 50;
+/// Follows the text. The parser lets an open quote run to the end, and this then shows inside its cell.
+const END: &str = "\n\u{2028}\n";
 
 /// The header is the first row that names the id, under the separator that gives it the most columns.
 pub(super) fn read(mut table: Table<'_>, text: &str) -> Parsed<Report> {
@@ -15,7 +19,7 @@ pub(super) fn read(mut table: Table<'_>, text: &str) -> Parsed<Report> {
             .delimiter(separator)
             .has_headers(false)
             .flexible(true)
-            .from_reader(text.as_bytes())
+            .from_reader(text.as_bytes().chain(END.as_bytes()))
             .into_records()
     };
     let id = table.id_fields.first().copied().unwrap_or_default();
@@ -38,10 +42,13 @@ pub(super) fn read(mut table: Table<'_>, text: &str) -> Parsed<Report> {
     for row in rows(separator).skip(above + 1) {
         let row = row.map_err(|error| error.to_string())?;
         let is_blank = |from| row.iter().skip(from).all(|cell| cell.trim().is_empty());
-        if is_blank(0) || row == header {
+        // Files that were joined end to end repeat the header, perhaps after a byte-order mark.
+        if is_blank(0) || row.iter().map(|cell| cell.trim_start_matches('\u{feff}')).eq(&header) {
             continue;
         }
-        let taken = if row.len() < width || !is_blank(width) {
+        let taken = if row.iter().any(|cell| cell.ends_with(END)) {
+            Err("a quote is never closed".into())
+        } else if row.len() < width || !is_blank(width) {
             Err(format!("the row has {} cells, and the header has {width}", row.len()))
         } else {
             table.row(|field| cell(&header, &row, field))

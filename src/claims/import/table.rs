@@ -25,6 +25,9 @@ pub(super) struct Table<'a> {
     claim: Option<&'a Claim>,
     /// Whether a spreadsheet may have written `0,5`.
     pub decimal_comma: bool,
+    has_comma: bool,
+    /// A score such as `1.250`.
+    grouped_by_point: Option<String>,
     /// The fields that the caller named, and that no row has had yet.
     unseen: BTreeSet<&'a str>,
     report: Report,
@@ -42,6 +45,8 @@ impl<'a> Table<'a> {
             private_fields: private.map(String::as_str).collect(),
             claim,
             decimal_comma: false,
+            has_comma: false,
+            grouped_by_point: None,
             unseen: named.map(String::as_str).filter(|_| claim.is_some()).collect(),
             report: Report::default(),
         }
@@ -54,13 +59,16 @@ impl<'a> Table<'a> {
             cell(field)?.filter(|part| !part.is_empty()).ok_or_else(absent)
         };
         let id = self.id_fields.iter().map(part).collect::<Parsed<Vec<_>>>()?.join("::");
-        let Some(claim) = self.claim else { return self.report.push(Attempt::new(id, Outcome::Unfinished), []) };
+        let Some(claim) = self.claim else {
+            super::plan::check_unpadded(&id).map_err(|fault| format!("the row {fault}"))?;
+            return self.report.push(Attempt::new(id, Outcome::Unfinished), []);
+        };
         self.unseen.retain(|field| matches!(cell(field), Ok(None)));
 
         let written = claim.score.as_ref().map(|score| cell(&score.field)).transpose()?.flatten();
         let score = written.map(|text| self.number(&text)).transpose()?.flatten();
-        let outcome = match self.outcome_fields.iter().find_map(|field| cell(field).transpose()) {
-            Some(word) => outcome(&word?)?,
+        let outcome = match self.outcome_in(&cell)? {
+            Some(outcome) => outcome,
             None if claim.score.is_none() => {
                 return Err(format!(
                     "there is no `{}`; name the field with --outcome-field",
@@ -88,11 +96,36 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn number(&self, written: &str) -> Parsed<Option<f64>> {
+    /// The first of the usual fields gives it. A later one that reads as another outcome makes it ambiguous.
+    fn outcome_in(&self, cell: impl Fn(&str) -> Parsed<Option<String>>) -> Parsed<Option<Outcome>> {
+        let mut present = self.outcome_fields.iter().filter_map(|field| Some((field, cell(field).transpose()?)));
+        let Some((field, word)) = present.next() else { return Ok(None) };
+        let first = outcome(&word?)?;
+        let differs = |word: &str| {
+            outcome(word)
+                .is_ok_and(|it| (it == Outcome::Passed) != (first == Outcome::Passed) && it != Outcome::Unfinished)
+        };
+        match present.find(|(_, word)| word.as_deref().is_ok_and(differs)) {
+            Some((other, _)) => Err(format!("`{field}` and `{other}` disagree; choose one with --outcome-field")),
+            None => Ok(Some(first)),
+        }
+    }
+
+    fn number(&mut self, written: &str) -> Parsed<Option<f64>> {
         let text = written.trim().to_lowercase().replace('\u{2212}', "-");
         let grouped = |(whole, part): (&str, &str)| {
             part.len() == 3 && (1..=3).contains(&whole.trim_start_matches(['-', '0']).len())
         };
+        self.has_comma |= self.decimal_comma && text.contains(',');
+        self.grouped_by_point = self
+            .grouped_by_point
+            .take()
+            .or_else(|| text.split_once('.').filter(|&it| grouped(it)).map(|_| text.clone()));
+        if let Some(doubtful) = self.grouped_by_point.as_ref().filter(|_| self.has_comma) {
+            return Err(format!(
+                "scores have decimal commas, so the point in {doubtful} may group thousands; use one mark"
+            ));
+        }
         let text = match text.as_str() {
             "true" => "1".into(),
             "false" => "0".into(),

@@ -23,7 +23,9 @@ pub(super) fn line_at(text: &str, offset: usize) -> usize {
 
 /// The lines that are not blank, with their numbers.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, line)| !line.trim().is_empty())
+    // Files that were joined end to end have a byte-order mark in the middle.
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}'));
+    (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty())
 }
 
 /// A string's contents, and the JSON of any other value, so a number keeps its digits.

@@ -77,7 +77,8 @@ impl Close {
 /// Write one file that `claim verify` checks with no ledger, and give the verdict as `check` does
 #[derive(Args)]
 #[command(after_help = "Example:
-  sealbook claim export run nightly --output bundle.json --anchor start.note --checkpoint end.note")]
+  sealbook claim export run nightly --output nightly.json \\
+    --anchor before.note --checkpoint after.note --key VKEY")]
 pub struct Export {
     #[command(flatten)]
     reading: Reading,

@@ -15,7 +15,7 @@ use crate::{input, keys};
 
 /// Score a run's winner on its gate seed, and give the verdict: promote (exit 0) or retain (exit 1)
 ///
-/// It spends a share of the ledger's α, even if it is killed. Asking again gives the recorded verdict.
+/// It spends a share of its family's α, even if it is killed. Asking again gives the recorded verdict.
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook evolve gate run tune --allow-exec")]
 pub struct Gate {
@@ -100,7 +100,7 @@ impl Promote {
     }
 }
 
-/// Check a signed promotion with the public key alone
+/// Check a signed promotion with the verifier key alone
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook evolve check-promotion promotion.json --key VKEY")]
 pub struct CheckPromotion {
@@ -142,7 +142,7 @@ pub struct Family {
 
 impl Family {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let seq = self.writing.with(|ledger| evolve::create_family(ledger, &self.name, self.alpha))?;
-        out.recorded(seq, json!({}), format_args!("the family {:?}", self.name))
+        let receipt = self.writing.with(|ledger| evolve::create_family(ledger, &self.name, self.alpha))?;
+        out.recorded(receipt, json!({}), format_args!("the family {:?}", self.name))
     }
 }

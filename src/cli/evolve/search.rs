@@ -14,6 +14,7 @@ use crate::progress::Progress;
 
 /// Run the search that a spec describes, or resume it
 ///
+/// It runs the command that the spec names, with no --allow-exec.
 /// It exits 0 when the search has ended with a winner, 1 after an overrun, and 3 if nothing was scored.
 #[derive(Args)]
 #[command(after_help = r#"Example:

@@ -32,8 +32,9 @@ pub struct Create {
 
 impl Create {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let seq = self.writing.with(|ledger| fog::create(ledger, &self.episode, &self.topology, &self.authorities))?;
-        out.recorded(seq, json!({}), format_args!("the episode {:?}", self.episode))
+        let receipt =
+            self.writing.with(|ledger| fog::create(ledger, &self.episode, &self.topology, &self.authorities))?;
+        out.recorded(receipt, json!({}), format_args!("the episode {:?}", self.episode))
     }
 }
 
@@ -54,8 +55,8 @@ impl Evidence {
     pub fn run(self, out: &mut Output) -> Outcome {
         let reference: EvidenceRef = input::json(&self.file)?;
         let bytes = self.bytes.map(|path| Input::open(&path)?.read(1024)).transpose()?;
-        let seq = self.writing.with(|ledger| fog::add_evidence(ledger, &reference, bytes.as_deref()))?;
-        out.recorded(seq, json!({}), format_args!("the evidence {:?}", reference.evidence_id))
+        let receipt = self.writing.with(|ledger| fog::add_evidence(ledger, &reference, bytes.as_deref()))?;
+        out.recorded(receipt, json!({}), format_args!("the evidence {:?}", reference.evidence_id))
     }
 }
 

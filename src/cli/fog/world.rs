@@ -41,12 +41,12 @@ impl Map {
     pub fn run(self, out: &mut Output) -> Outcome {
         let Some(file) = &self.file else { return list_identities(&self.writing.ledger.reader()?.state()?, out) };
         let identity = input::json(file)?;
-        let (what, id, seq) = self.writing.with(|ledger| match &identity {
+        let (what, id, receipt) = self.writing.with(|ledger| match &identity {
             Identity::Revision(it) => Ok(("revision", it.id(), world::add_revision(ledger, it)?)),
             Identity::Manifest(it) => Ok(("manifest", it.id(), world::add_manifest(ledger, it)?)),
             Identity::View(it) => Ok(("view", it.id(), world::set_view(ledger, it)?)),
         })?;
-        out.recorded(seq, json!({"id": id}), format_args!("the {what} {id}"))
+        out.recorded(receipt, json!({"id": id}), format_args!("the {what} {id}"))
     }
 }
 
@@ -80,8 +80,8 @@ pub struct Remember {
 impl Remember {
     pub fn run(self, out: &mut Output) -> Outcome {
         let record: SemanticRecord = input::json(&self.file)?;
-        let seq = self.writing.with(|ledger| world::remember(ledger, &record))?;
-        out.recorded(seq, json!({}), format_args!("the {} {:?}", record.kind, record.record_id))
+        let receipt = self.writing.with(|ledger| world::remember(ledger, &record))?;
+        out.recorded(receipt, json!({}), format_args!("the {} {:?}", record.kind, record.record_id))
     }
 }
 
@@ -100,8 +100,8 @@ pub struct Change {
 impl Change {
     pub fn run(self, out: &mut Output) -> Outcome {
         let event: LifecycleEvent = input::json(&self.file)?;
-        let seq = self.writing.with(|ledger| world::change(ledger, &event))?;
-        out.recorded(seq, json!({}), format_args!("`{}` for {:?}", event.transition, event.record_id))
+        let receipt = self.writing.with(|ledger| world::change(ledger, &event))?;
+        out.recorded(receipt, json!({}), format_args!("`{}` for {:?}", event.transition, event.record_id))
     }
 }
 
@@ -145,9 +145,12 @@ impl Reminders {
         let one = self.record.as_ref().map(history).transpose()?;
         let projection = one.map_or_else(|| self.viewing.projection(&state), |one| Ok(Projection::compile([one])?))?;
         let (record, events) = one.unzip();
-        out.report(&json!({"projection": projection.digest(), "entries": projection.entries(), "record": record, "events": events}), |text| {
-            describe(projection.digest(), projection.entries(), text);
-            events.into_iter().flatten().for_each(|it| text.line(format_args!("    {} by {:?} in {:?}", it.transition, it.authority, it.episode_id)));
+        let (digest, entries) = (projection.digest(), projection.entries());
+        out.report(&json!({"projection": digest, "entries": entries, "record": record, "events": events}), |text| {
+            describe(digest, entries, text);
+            for it in events.into_iter().flatten() {
+                text.line(format_args!("    {} by {:?} in {:?}", it.transition, it.authority, it.episode_id));
+            }
         })?;
         Ok(Exit::Yes)
     }

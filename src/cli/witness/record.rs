@@ -72,8 +72,8 @@ impl Property {
         it.basis = keys.basis.as_ref().map(Json::of).transpose()?;
         it.alphabet = keys.alphabet.iter().map(Json::of).collect::<Result<_>>()?;
         it.check().map_err(|cause| Error::Invalid(format!("{}: {cause}", self.spec.display())))?;
-        let seq = self.writing.with(|ledger| loaded.retain(ledger).and_then(|()| witness::install(ledger, &it)))?;
-        out.recorded(seq, json!({"instance": it.id()}), format_args!("the instance {} of {:?}", it.id(), it.name))
+        let receipt = self.writing.with(|ledger| loaded.retain(ledger).and_then(|()| witness::install(ledger, &it)))?;
+        out.recorded(receipt, json!({"instance": it.id()}), format_args!("the instance {} of {:?}", it.id(), it.name))
     }
 }
 
@@ -179,7 +179,7 @@ pub struct Waive {
     semantic_id: String,
     /// The successor to waive it for; leave it out if the property is retired
     instance: Option<String>,
-    /// Why
+    /// Why, for the log
     #[arg(long, value_name = "TEXT")]
     reason: String,
 }
@@ -190,7 +190,7 @@ impl Waive {
         let all = state.get::<Witnesses>()?;
         let (id, successor) =
             (semantic_id(all, &self.semantic_id)?, self.instance.map(|text| instance(all, &text)).transpose()?);
-        let seq = self.writing.with(|ledger| witness::waive(ledger, id, successor, &self.reason))?;
-        out.recorded(Some(seq), json!({}), format_args!("a waiver of {id}"))
+        let receipt = self.writing.with(|ledger| witness::waive(ledger, id, successor, &self.reason))?;
+        out.recorded(Some(receipt), json!({}), format_args!("a waiver of {id}"))
     }
 }

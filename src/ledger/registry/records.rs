@@ -9,7 +9,10 @@ use crate::wal::Quarantined;
 
 /// Defines each record, and the enum that the registry takes them as.
 macro_rules! records {
-    ($($(#[$doc:meta])* $kind:literal $name:literal $type:ident { $($(#[$about:meta])* $field:ident: $of:ty),* $(,)? })*) => {
+    ($(
+        $(#[$doc:meta])* $kind:literal $name:literal $type:ident
+        { $($(#[$about:meta])* $field:ident: $of:ty),* $(,)? }
+    )*) => {
         $(
             $(#[$doc])*
             #[derive(Debug, Clone, Serialize, Deserialize)]
