@@ -78,9 +78,8 @@ impl Batch {
         let (mut tip, mut rest) = (start.tip, &*body);
         while !rest.is_empty() {
             let (view, after) = TransactionView::split(rest).map_err(|error| fault(&error))?;
-            // Hashing first brings the bytes into the cache, for the walk from record to record.
-            let content = view.content_digest();
             view.check_records().map_err(|error| fault(&error))?;
+            let content = view.content_digest();
             tip = tip.extend(content, view.signature);
             links.push(Link { offset: body.len() - rest.len(), content, digest: tip.digest });
             rest = after;
