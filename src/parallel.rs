@@ -22,6 +22,15 @@ pub(crate) fn map_chunks<'a, T: Sync, R: Send>(
     })
 }
 
+/// Like [`map_chunks`], for items whose work differs much: each core takes the next when it is free.
+pub(crate) fn map_each<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let queue = Mutex::new(items.iter().enumerate());
+    let take_turns = |_| Vec::from_iter(std::iter::from_fn(|| queue.lock().next()).map(|(at, item)| (at, work(item))));
+    let mut done = Vec::from_iter(map_chunks(items, 1, take_turns).into_iter().flatten());
+    done.sort_by_key(|(at, _)| *at);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
 /// Runs an iterator on a thread of its own, a few items ahead of its caller.
 #[cfg(feature = "mirror")]
 pub(crate) fn ahead<'scope, T: Send + 'scope>(

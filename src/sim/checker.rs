@@ -83,9 +83,8 @@ impl CrashTest {
         let mut seeds = (0..self.runs).map(|run| self.seed.wrapping_add(run)).peekable();
         while seeds.peek().is_some() {
             let round: Vec<_> = seeds.by_ref().take(1024).collect();
-            let run_all = |seeds: &[u64]| Vec::from_iter(seeds.iter().map(|&it| Ok(self.run_one(it, &workload(it)?))));
-            for outcome in parallel::map_chunks(&round, 1, run_all).into_iter().flatten() {
-                let (crashes, violation) = Result::<_, Error>::from(outcome)?;
+            for outcome in parallel::map_each(&round, |&seed| workload(seed).map(|steps| self.run_one(seed, &steps))) {
+                let (crashes, violation) = outcome?;
                 report.crashes += crashes;
                 report.violations.extend(violation);
             }
