@@ -15,8 +15,8 @@ pub(super) enum Action {
 type Job = dyn Fn(&Ledger) -> Result<()> + Send + Sync;
 
 impl Step {
-    /// Commits a transaction, or a single `&record`. It may be refused. The checker chooses how many
-    /// are in flight, gives some a retry key, and sends some twice.
+    /// Commits a transaction, or a single `&record`. It may be refused, and must not be invalid.
+    /// The checker chooses how many are in flight, gives some a retry key, and sends some twice.
     pub fn commit(transaction: impl Into<Transaction>) -> Self {
         Self(Action::Commit(transaction.into()))
     }
