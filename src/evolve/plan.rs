@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::statistics::{RESAMPLES, basel_share};
+use super::statistics::RESAMPLES;
 use super::{Budget, Cost, Family};
 use crate::Refusal;
 use crate::define::{check_name, limit, names, require};
@@ -176,7 +176,7 @@ impl Plan {
 
     /// Refuses to spend α on a gate that no result could pass.
     pub(super) fn check_passable(&self, family: &Family) -> Result<(), Refusal> {
-        let alpha = basel_share(family.alpha, family.gates + 1);
+        let alpha = family.next_share();
         let reaches = |draws: u32| 1.0 / (1.0 + f64::from(draws)) <= alpha;
         require!(
             self.meta_null_replicas == 0 || reaches(self.meta_null_replicas),

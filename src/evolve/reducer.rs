@@ -34,6 +34,12 @@ pub struct Family {
     pub spent: f64,
 }
 
+impl Family {
+    pub(super) fn next_share(&self) -> f64 {
+        basel_share(self.alpha, self.gates + 1)
+    }
+}
+
 impl Default for Evolutions {
     fn default() -> Self {
         let (runs, selection_seeds, gate_seeds) = Default::default();
@@ -157,7 +163,7 @@ impl Evolutions {
     fn open_gate(&mut self, GateOpened { run, cost }: GateOpened) -> Option<()> {
         let run = self.runs.get_mut(&run)?;
         let family = self.families.get_mut(&run.spec.plan.family)?;
-        let alpha = basel_share(family.alpha, family.gates + 1);
+        let alpha = family.next_share();
         (family.gates, family.spent, run.spent) = (family.gates + 1, family.spent + alpha, run.spent.plus(cost));
         self.gate_seeds.insert(run.spec.plan.gate_seed, true);
         run.gate = Some(Gate { number: family.gates, alpha, reserved: cost, judgement: None });

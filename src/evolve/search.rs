@@ -99,8 +99,7 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
             if ledger.query(|all: &Evolutions| all.run(&self.plan.name).is_err())? {
                 // A run keeps its name for good, so one that could not work is not started.
                 self.plan.check_affordable(spec.references.len())?;
-                self.evaluator.program().iter().try_for_each(|program| program.check_startable())?;
-                self.check_passable(ledger)?;
+                self.check_can_succeed(ledger)?;
             }
             commit_once(ledger, &spec, |all: &Evolutions| all.run(&self.plan.name).is_ok_and(|run| run.spec == spec))?;
             self.evaluator.program().iter().try_for_each(|program| program.retain(ledger))?;
@@ -137,8 +136,7 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
             if let Some(reserved) = earlier {
                 return Ok(Err(reserved));
             }
-            self.check_passable(ledger)?;
-            self.evaluator.program().iter().try_for_each(|program| program.check_startable())?;
+            self.check_can_succeed(ledger)?;
             let wanted = self.plan.gate_cost(spec.references.len());
             let cost = self.plan.budget.grant(spent, wanted).unwrap_or(wanted);
             ledger.commit(&GateOpened { run: name.clone(), cost })?;
@@ -183,7 +181,9 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
         Ok(if book.is_overrun() { cut_off } else { GateClosed { findings, null_scores, ..cut_off } })
     }
 
-    fn check_passable(&self, ledger: &Ledger) -> Result<()> {
+    /// Comes before anything is spent that cannot be had back: a run's name, or a gate's α and seed.
+    fn check_can_succeed(&self, ledger: &Ledger) -> Result<()> {
+        self.evaluator.program().iter().try_for_each(|program| program.check_startable())?;
         let family = ledger.query(|all: &Evolutions| all.families().get(&self.plan.family).copied())?;
         Ok(family.iter().try_for_each(|family| self.plan.check_passable(family))?)
     }

@@ -53,15 +53,16 @@ impl Schema {
         }
         (self.checked, self.snapshot_name) = Default::default();
         let declare = |capability: super::Capability<_>| (capability.rules.declaration(R::NAME), capability.rules);
+        let capabilities: Vec<_> = R::capabilities().into_iter().map(declare).collect();
+        self.by_code.extend(capabilities.iter().flat_map(|(_, rules)| rules.records()).map(|it| (it.code(), *it)));
         self.reducers.push(ReducerType {
             name: R::NAME,
             state_version: R::STATE_VERSION,
             type_id: TypeId::of::<R>(),
             create: || Box::new(R::default()),
-            capabilities: R::capabilities().into_iter().map(declare).collect(),
+            capabilities,
             lowest_kind,
         });
-        self.by_code = self.records().map(|(_, record)| (record.code(), *record)).collect();
     }
 
     /// Finds the mistakes that a host can make in its definitions.
