@@ -227,7 +227,10 @@ fn with_no_real_gain_the_meta_null_holds_its_level_and_promotion_stays_within_al
         let search = Search::new(plan, (), Noise, Elitist);
         has_new_best += u32::from(search.run(&ledger).unwrap().best.unwrap().generation > 0);
         let judgement = search.gate(&ledger).unwrap().judgement;
-        significant += u32::from(judgement.meta_null.unwrap().p_perm <= 0.1);
+        let is_significant = judgement.meta_null.unwrap().p_perm <= 0.1;
+        assert_eq!(judgement.clauses.iter().find(|it| it.name == "null_evidence").unwrap().holds, is_significant);
+        assert!(is_significant || judgement.verdict == Verdict::Retain);
+        significant += u32::from(is_significant);
         promoted += u32::from(judgement.verdict == Verdict::Promote);
     }
     // A tenth of 300, within three standard deviations. A promotion needs the test of the items as well.

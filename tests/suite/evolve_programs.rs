@@ -132,8 +132,9 @@ fn threads_do_not_share_out_the_last_of_the_time() {
     let sandbox = Sandbox::with_ledger();
     prepare(
         &sandbox,
-        &[("evals = 100 }", "seconds = 1000 }\nreserve = { seconds = 999.9 }")],
-        &format!("import time\ntime.sleep(0.3)\n{SCORE}"),
+        // After the start and one reservation, less is left than an evaluation takes.
+        &[("evals = 100 }", "seconds = 1000 }\nreserve = { seconds = 998.2 }"), ("generations = 2", "generations = 1")],
+        &format!("import time\ntime.sleep(1)\n{SCORE}"),
     );
     assert_eq!(sandbox.json("evolve run run spec.toml --threads 3", 0)["ending"], "completed");
 }

@@ -1,4 +1,4 @@
-//! Each stated limit, at its value and just past it. Past a limit is bad input, and stores nothing.
+//! The limits that are cheap to reach, each at its value and just past it. Past one is bad input.
 
 use serde_json::json;
 
