@@ -27,6 +27,7 @@ mod witness;
 mod workloads;
 
 use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
 
 use clap::Parser;
 
@@ -108,8 +109,17 @@ commands! {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    keep_exit_statuses();
     let mut out = Output::new(cli.json);
     let outcome = cli.command.run(&mut out);
     let flushed = out.flush();
     exit::conclude(outcome.and_then(|exit| flushed.map(|()| exit)))
+}
+
+/// If our parent ignored `SIGCHLD`, so do we, and the kernel discards how users' programs end. Any handler
+/// undoes that, so that a run gives the same record whoever started us.
+fn keep_exit_statuses() {
+    static NEVER_READ: AtomicBool = AtomicBool::new(false);
+    // If this fails, the library still learns each status, through a shell.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGCHLD, &NEVER_READ);
 }

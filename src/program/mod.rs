@@ -1,8 +1,14 @@
 //! Users' programs, retained in a ledger and run from there. Each reads one JSON object and prints one.
 //!
-//! **This is not a sandbox.** A program can do all that its user can. It gets a new directory, a
-//! declared environment and no shell, and its process group ends with it or at its limits.
+//! **This is not a sandbox.** A program can do all that its user can. It gets a new directory that no
+//! other user can enter, and a declared environment. No shell reads its command, and its process group ends
+//! with it or at its limits.
+//!
+//! A host that ignores `SIGCHLD` cannot learn how its children end, so there `/bin/sh` starts the program and
+//! reports its status. The shell sets variables of its own, such as `PWD`, may drop those with unusual names,
+//! and reports a signal as 128 plus its number. A run whose status is lost all the same is a [`Failure`].
 
+mod exit_status;
 mod run;
 
 use std::collections::{BTreeMap, BTreeSet};

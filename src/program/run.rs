@@ -2,17 +2,17 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::Loaded;
+use super::exit_status::{StatusSource, has_exited};
 use crate::Error;
 
 /// How much of the end of standard error a failure quotes.
@@ -31,7 +31,7 @@ pub enum Failure {
     /// It printed more than its limit.
     #[error("the program printed more than its limit")]
     Flooded,
-    /// It crashed, or exited with another code than 0.
+    /// It crashed, or exited with another code than 0, or its exit status was lost.
     #[error("the program ended with {0}")]
     Crashed(String),
 }
@@ -46,13 +46,17 @@ impl Loaded {
         let name = self.program.command.first().map_or("", String::as_str);
         let not_started = |error: io::Error| Failure::NotStarted(format!("{name}: {error}"));
         self.program.check().map_err(|refusal| Failure::NotStarted(refusal.to_string()))?;
-        let directory = tempfile::Builder::new().prefix("sealbook-").tempdir().map_err(not_started)?;
-        let mut child = self.start(name, directory.path()).map_err(not_started)?;
+        let owner_only = fs::Permissions::from_mode(0o700);
+        let directory =
+            tempfile::Builder::new().prefix("sealbook-").permissions(owner_only).tempdir().map_err(not_started)?;
+        let source = StatusSource::for_this_host().map_err(not_started)?;
+        let mut child = self.start(name, directory.path(), &source).map_err(not_started)?;
         let exchanged = self.exchange(&mut child, input.as_bytes());
-        // The leader is not reaped yet, so its id is still that of this group.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-        let status = child.kill().and_then(|()| child.wait()).map_err(not_started)?;
+        let status = source.finish(child).map_err(not_started)?;
         let [output, errors] = exchanged.map_err(not_started)??;
+        let Some(status) = status else {
+            return Err(Failure::Crashed("an unknown status, which the host's handling of SIGCHLD lost".into()));
+        };
         if status.success() {
             return Ok(output);
         }
@@ -80,7 +84,7 @@ impl Loaded {
         is_found.then_some(()).ok_or_else(absent)
     }
 
-    fn start(&self, name: &str, directory: &Path) -> io::Result<Child> {
+    fn start(&self, name: &str, directory: &Path, source: &StatusSource) -> io::Result<Child> {
         for (path, file) in &self.program.files {
             let (path, bytes) = (directory.join(path), self.contents.get(&file.digest).ok_or(ErrorKind::NotFound)?);
             fs::create_dir_all(path.parent().unwrap_or(directory))?;
@@ -88,14 +92,14 @@ impl Loaded {
             fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)?;
         }
         let executable = if name.contains('/') { Some(directory.join(name)) } else { self.look_up(name) };
-        let mut command = Command::new(executable.ok_or(ErrorKind::NotFound)?);
+        let mut command = source.command(&executable.ok_or(ErrorKind::NotFound)?)?;
         let inherited = self
             .program
             .pass_env
             .iter()
             .map(String::as_str)
             .chain(["PATH"])
-            .filter_map(|it| Some((it, env::var_os(it)?)));
+            .filter_map(|variable| Some((variable, env::var_os(variable)?)));
         command.env_clear().env("HOME", directory).envs(inherited).envs(&self.program.env);
         command.args(self.program.command.iter().skip(1)).current_dir(directory).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -128,8 +132,7 @@ impl Loaded {
         let stdout = child.stdout.take().map(|pipe| as_file(pipe.into())).transpose()?;
         let mut pipes = [stdout, child.stderr.take().map(|pipe| as_file(pipe.into())).transpose()?];
         loop {
-            let look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-            let has_exited = waitid(WaitId::Pid(Pid::from_child(child)), look)?.is_some();
+            let has_exited = has_exited(child)?;
             match stdin.as_mut().map(|pipe| pipe.write(input)) {
                 Some(Ok(written)) if written < input.len() => input = input.split_at(written).1,
                 Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}

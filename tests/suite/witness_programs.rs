@@ -1,7 +1,9 @@
-//! Witnesses against programs, and the release gate. They need `python3` and `sh`.
+//! Witnesses against programs, and the release gate. They need `python3`, `sh` and GNU `env`.
 
+use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+use sealbook::program::{Failure, Loaded};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -246,4 +248,69 @@ fn append_can_propose_and_never_admit() {
         sandbox.feed("append run --as admission", stored(kind).to_string()).exits(1).says("only by their own commands");
     }
     sandbox.feed("witness submit run p - --allow-exec --as app", r#"{"actions": []}"#).exits(1).says("may propose");
+}
+
+#[test]
+fn no_other_user_can_enter_a_programs_directory_whatever_the_umask() {
+    let sandbox = Sandbox::with_ledger();
+    let modes = sandbox.path("modes");
+    shell(&sandbox, SHELL, &format!("stat -c %a . > {}; {HOLDS}", modes.display()), "");
+    let submitted = submit_through(&sandbox, &["sh", "-c", r#"umask 0; exec "$@""#, "sh"]);
+    assert_eq!(submitted["outcome"], "holds_for_case");
+    assert_eq!(sandbox.read("modes"), b"700\n");
+}
+
+/// Submits a case with the binary started by `launcher`.
+fn submit_through(sandbox: &Sandbox, launcher: &[&str]) -> Value {
+    sandbox.write("case.json", r#"{"actions": [1]}"#);
+    let mut command = Command::new(launcher[0]);
+    command.args(&launcher[1..]).arg(env!("CARGO_BIN_EXE_sealbook")).current_dir(sandbox.path(""));
+    let Output { stdout, stderr, .. } =
+        command.args("witness submit run p case.json --allow-exec --json".split(' ')).output().unwrap();
+    serde_json::from_slice(&stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&stderr)))
+}
+
+#[test]
+fn the_binary_judges_programs_alike_when_its_parent_ignores_sigchld() {
+    let sandbox = Sandbox::with_ledger();
+    for (script, outcome, words) in [
+        (HOLDS.to_owned(), "holds_for_case", ""),
+        (VIOLATED.to_owned(), "violated", ""),
+        (format!("{HOLDS}; exit 3"), "runtime_fault", "exit status: 3"),
+        (format!("{HOLDS}; kill -9 $$"), "runtime_fault", "signal: 9"),
+    ] {
+        shell(&sandbox, SHELL, &script, "");
+        let found = submit_through(&sandbox, &["env", "--ignore-signal=CHLD"]);
+        assert!(found["outcome"] == outcome && found["reason"].to_string().contains(words), "{script}: {found}");
+    }
+}
+
+#[test]
+fn a_host_that_ignores_sigchld_learns_each_status_and_never_guesses_one() {
+    const IS_THE_HOST: &str = "SEALBOOK_TEST_IGNORES_SIGCHLD";
+    if std::env::var_os(IS_THE_HOST).is_none() {
+        // The signal belongs to the whole process, so this test runs again in one of its own.
+        let this_test = std::thread::current().name().unwrap().to_owned();
+        let mut host = Command::new("env");
+        host.arg("--ignore-signal=CHLD").arg(std::env::current_exe().unwrap()).args(["--exact", &this_test]);
+        let printed = String::from_utf8(host.env(IS_THE_HOST, "1").output().unwrap().stdout).unwrap();
+        assert!(printed.contains("1 passed"), "{printed}");
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let load = |command: &[&str]| {
+        Loaded::from_directory(command.iter().map(ToString::to_string).collect(), &sandbox.path(""), &[]).unwrap()
+    };
+    let run = |script| load(&["sh", "-c", script]).run("input");
+
+    assert_eq!(run("cat").unwrap(), b"input");
+    assert_eq!(run("sleep 600 & echo left").unwrap(), b"left\n");
+    assert_eq!(load(&["printf", "[%s]", "a b", "$HOME;*", ""]).run("").unwrap(), b"[a b][$HOME;*][]");
+    assert_eq!(run("echo oops >&2; exit 3"), Err(Failure::Crashed("exit status: 3: oops".into())));
+    assert!(matches!(run("kill -9 $$"), Err(Failure::Crashed(how)) if how.contains("137")));
+    assert!(matches!(run("kill -9 0"), Err(Failure::Crashed(how)) if how.contains("unknown status")));
+    assert!(matches!(load(&["./absent"]).run(""), Err(Failure::NotStarted(_))));
+    let mut endless = load(&["sleep", "600"]);
+    endless.program.timeout_ms = 50;
+    assert_eq!(endless.run(""), Err(Failure::TimedOut));
 }
