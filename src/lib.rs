@@ -76,6 +76,7 @@ pub mod material;
 #[cfg(feature = "mirror")]
 pub mod mirror;
 mod parallel;
+mod pending_file;
 pub mod program;
 pub mod proof;
 #[cfg(feature = "report")]
@@ -88,6 +89,7 @@ pub mod witness;
 pub use error::{Error, Finding, Refusal, Result};
 pub use json::Json;
 pub use ledger::*;
+pub use pending_file::PendingFile;
 pub use wal_format::{Digest, LedgerId};
 
 /// The limits on what a ledger stores. Past them a commit fails with [`Error::Invalid`].

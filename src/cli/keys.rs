@@ -1,10 +1,12 @@
 //! `keygen` and `authority`, and the arguments that name keys.
 
+use std::fs::Permissions;
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use sealbook::{Error, Result, SigningKey, VerifierKey};
+use sealbook::{Error, PendingFile, Result, SigningKey, VerifierKey};
 use serde_json::json;
 
 use crate::access::Writing;
@@ -70,13 +72,10 @@ impl Keygen {
             return Err(Error::Invalid("a signing key is never printed; name a file".into()));
         }
         let key = if self.cosigner { SigningKey::generate_cosigner } else { SigningKey::generate }(&self.name)?;
-        let parent = Path::new(".").join(self.file.parent().unwrap_or(&self.file));
-        // A temporary file is made for its owner alone.
-        let written = tempfile::NamedTempFile::new_in(&parent).and_then(|mut draft| {
-            writeln!(draft, "{}", key.to_secret_text())?;
-            draft.as_file().sync_all()?;
-            draft.persist_noclobber(&self.file)?;
-            std::fs::File::open(&parent)?.sync_all()
+        let owner_only = Permissions::from_mode(0o600);
+        let written = PendingFile::new(&self.file, owner_only).and_then(|mut file| {
+            writeln!(file, "{}", key.to_secret_text())?;
+            file.publish_new()
         });
         written.map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => {

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use sealbook::{Error, Receipt, Result};
+use sealbook::{Error, PendingFile, Receipt, Result};
 use serde::Serialize;
 
 use crate::exit::{Exit, Outcome};
@@ -113,12 +113,9 @@ pub fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Resul
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return fill(&mut File::create(path)?);
         }
-        let parent = Path::new(".").join(path.parent().unwrap_or(path));
-        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&parent)?;
-        let filled = fill(&mut draft)?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        File::open(parent)?.sync_all().map(|()| filled)
+        let mut file = PendingFile::new(path, Permissions::from_mode(0o666))?;
+        let filled = fill(&mut file)?;
+        file.publish().map(|()| filled)
     };
     write().map_err(|error| error.downcast().unwrap_or_else(|error| Error::io("write", path, error)))
 }

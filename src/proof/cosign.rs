@@ -1,15 +1,19 @@
-use std::fs::File;
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use super::{Checkpoint, ConsistencyProof};
 use crate::storage::{Directory, RealStorage};
-use crate::{Error, Result, SigningKey, VerifierKey};
+use crate::{Error, PendingFile, Result, SigningKey, VerifierKey};
 
 /// Countersigns the checkpoint in `proof`, if one of `keys` signed it and it extends the last one
 /// that this cosigner signed. `memory` is the file that holds that one, durably, before this returns.
 /// Keep one such file for each history, and never restore it from a backup.
+///
+/// The first request decides which origin `memory` follows, so call [`Checkpoint::check_origin`] before this.
 ///
 /// # Errors
 /// [`Error::Refused`] for a fork, a rollback, another origin or a wrong signature.
@@ -23,8 +27,7 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
     let dir = Directory::new(Arc::new(RealStorage), &Path::new(".").join(memory.parent().unwrap_or(memory)));
     // Two requests at once could otherwise each extend the same checkpoint.
     let lock = dir.path(&format!("{name}.lock"));
-    let _held =
-        File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(|it| Error::io("lock", lock, it))?;
+    let _held = wait_for_lock(&lock).map_err(|error| Error::io("lock", lock, error))?;
 
     match dir.read(name, 1 << 20)? {
         Some(bytes) => {
@@ -45,5 +48,18 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
         }
     }
     let cosigned = proof.checkpoint.cosigned(key, UNIX_EPOCH.elapsed().map_err(Error::invalid)?.as_secs())?;
-    dir.replace(name, cosigned.to_string().as_bytes()).map(|()| cosigned)
+    remember(&cosigned, memory).map_err(|error| Error::io("write", memory, error))?;
+    Ok(cosigned)
+}
+
+fn wait_for_lock(path: &Path) -> io::Result<File> {
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn remember(cosigned: &Checkpoint, memory: &Path) -> io::Result<()> {
+    let mut file = PendingFile::new(memory, Permissions::from_mode(0o666))?;
+    file.write_all(cosigned.to_string().as_bytes())?;
+    file.publish()
 }

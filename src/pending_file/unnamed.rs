@@ -1,0 +1,36 @@
+//! Drafts with no name (Linux's `O_TMPFILE`), which the kernel removes when their writer ends.
+
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, linkat};
+
+/// `None` if there can be no such file in `directory`, or it could not be given a name later.
+#[cfg(target_os = "linux")]
+pub(super) fn create(directory: &Path, permissions: &Permissions) -> Option<File> {
+    use std::os::unix::fs::PermissionsExt;
+
+    use rustix::fs::{Mode, OFlags, open};
+
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let file = File::from(open(directory, flags, Mode::from_raw_mode(permissions.mode())).ok()?);
+    path_in_proc(&file).exists().then_some(file)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn create(_: &Path, _: &Permissions) -> Option<File> {
+    None
+}
+
+/// Gives `file` its first name, unless the name is taken.
+pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
+    linkat(CWD, path_in_proc(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?;
+    // The file's count of names has changed, and a sync of the directory need not cover that.
+    file.sync_all()
+}
+
+fn path_in_proc(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
