@@ -52,6 +52,14 @@ impl Trust {
     }
 }
 
+/// The origins that a checkpoint may be of. Whoever takes this must hand `origins` to the library.
+#[derive(Args)]
+pub struct Pinned {
+    /// The exact origin that a checkpoint must be of; repeat it to allow several histories [default: any]
+    #[arg(long = "origin", value_name = "NAME", requires = "keys")]
+    pub origins: Vec<String>,
+}
+
 /// Make a signing key that only its owner can read, and print its verifier key
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook keygen evals.key --name example.com/evals")]

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::access::Reading;
 use crate::exit::{Exit, Outcome};
 use crate::input::parse;
-use crate::keys::{self, Trust};
+use crate::keys::{self, Pinned, Trust};
 use crate::output::{Output, Text, count};
 
 /// What an auditor holds from elsewhere.
@@ -21,6 +21,8 @@ pub struct Held {
     checkpoint: Option<PathBuf>,
     #[command(flatten)]
     trust: Trust,
+    #[command(flatten)]
+    pinned: Pinned,
     /// The root key that the ledger must have been created with
     #[arg(long, value_name = "VKEY")]
     root_key: Option<String>,
@@ -30,7 +32,7 @@ impl Held {
     pub fn expected(&self) -> Result<Expected> {
         let (mut expected, keys) = (Expected::new(), self.trust.keys()?);
         if let Some(path) = &self.checkpoint {
-            expected = expected.checkpoint(parse(path)?, &keys);
+            expected = expected.checkpoint_of(&self.pinned.origins, parse(path)?, &keys);
         } else if !keys.is_empty() {
             return Err(sealbook::Error::Invalid("--key needs --checkpoint; the root's key goes in --root-key".into()));
         }
@@ -119,7 +121,7 @@ impl ProveConsistency {
 /// Check a proof, with no ledger at hand
 #[derive(Args)]
 #[command(mut_arg("keys", |keys| keys.required(true)), after_help = "Examples:
-  sealbook check-proof 41.tlog-proof --key VKEY
+  sealbook check-proof 41.tlog-proof --key VKEY --origin example.com/evals
   sealbook check-proof request --previous monday.note --key VKEY")]
 pub struct CheckProof {
     /// What `prove` or `prove-consistency` printed
@@ -129,6 +131,8 @@ pub struct CheckProof {
     previous: Option<PathBuf>,
     #[command(flatten)]
     trust: Trust,
+    #[command(flatten)]
+    pinned: Pinned,
 }
 
 impl CheckProof {
@@ -136,6 +140,8 @@ impl CheckProof {
         let keys = self.trust.keys()?;
         if let Some(previous) = self.previous.as_deref().map(parse::<proof::Checkpoint>).transpose()? {
             let proof: ConsistencyProof = parse(&self.file)?;
+            previous.check_origin(&self.pinned.origins)?;
+            proof.checkpoint().check_origin(&self.pinned.origins)?;
             let (signers, later) = (proof.check(&previous, &keys)?, proof.checkpoint());
             out.report(&json!({"origin": later.origin(), "size": later.size(), "signers": signers}), |text| {
                 text.line(format_args!(
@@ -147,6 +153,7 @@ impl CheckProof {
             return Ok(Exit::Yes);
         }
         let proof: InclusionProof = parse(&self.file)?;
+        proof.checkpoint().check_origin(&self.pinned.origins)?;
         let ((digest, signers), covering) = (proof.check(&keys)?, proof.checkpoint());
         let transaction = proof.transaction(&Options::built_in());
         #[derive(serde::Serialize)]
@@ -181,12 +188,15 @@ fn describe(checkpoint: &proof::Checkpoint, signers: &Signers, text: &mut Text) 
 /// As a second party: countersign a checkpoint, unless it is a fork or a rollback
 #[derive(Args)]
 #[command(mut_arg("keys", |keys| keys.required(true)), after_help = "Example:
-  sealbook cosign request --key VKEY --signing-key cosigner.key --state evals.seen > cosigned.note")]
+  sealbook cosign request --key VKEY --origin example.com/evals \\
+    --signing-key cosigner.key --state evals.seen > cosigned.note")]
 pub struct Cosign {
     /// What `prove-consistency` printed
     file: PathBuf,
     #[command(flatten)]
     trust: Trust,
+    #[command(flatten)]
+    pinned: Pinned,
     /// The file that `keygen --cosigner` wrote
     #[arg(long, value_name = "FILE")]
     signing_key: PathBuf,
@@ -197,7 +207,9 @@ pub struct Cosign {
 
 impl Cosign {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (proof, key) = (parse(&self.file)?, keys::signer(&self.signing_key)?);
+        let proof: ConsistencyProof = parse(&self.file)?;
+        let key = keys::signer(&self.signing_key)?;
+        proof.checkpoint().check_origin(&self.pinned.origins)?;
         print_checkpoint(&proof::cosign(&proof, &self.trust.keys()?, &key, &self.state)?, out)
     }
 }

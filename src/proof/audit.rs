@@ -15,6 +15,8 @@ use crate::{Error, Finding, Health, Options, Result, State, Verification, Verifi
 #[derive(Debug, Clone, Default)]
 pub struct Expected {
     checkpoint: Option<(Checkpoint, Vec<VerifierKey>)>,
+    /// Those that the checkpoint may be of. Empty if any will do.
+    origins: Vec<String>,
     root_key: Option<VerifierKey>,
 }
 
@@ -27,7 +29,13 @@ impl Expected {
     /// The ledger must extend this checkpoint, which must pass [`Checkpoint::check`] with `keys`.
     #[must_use]
     pub fn checkpoint(self, checkpoint: Checkpoint, keys: &[VerifierKey]) -> Self {
-        Self { checkpoint: Some((checkpoint, keys.into())), ..self }
+        self.checkpoint_of(&[], checkpoint, keys)
+    }
+
+    /// Like [`checkpoint`](Self::checkpoint), and it must also pass [`Checkpoint::check_origin`] with `origins`.
+    #[must_use]
+    pub fn checkpoint_of(self, origins: &[String], checkpoint: Checkpoint, keys: &[VerifierKey]) -> Self {
+        Self { checkpoint: Some((checkpoint, keys.into())), origins: origins.into(), ..self }
     }
 
     pub(crate) fn held(&self) -> Option<(&Checkpoint, &[VerifierKey])> {
@@ -119,7 +127,9 @@ pub(crate) fn audit_with(
         Ok(())
     })?;
 
-    let checkpoint = expected.held().map(|(held, keys)| hold_to(held, keys, frontier, state.as_ref(), &mut found));
+    let checkpoint = expected
+        .held()
+        .map(|(held, keys)| hold_to(held, keys, &expected.origins, frontier, state.as_ref(), &mut found));
     let is_rooted = match (&expected.root_key, &state) {
         (Some(key), Some(state)) if state.first_root_key() != Some(key) => {
             let bound = state.first_root_key().map_or("no root key".into(), |bound| format!("the root key {bound}"));
@@ -147,6 +157,7 @@ pub(crate) fn audit_with(
 fn hold_to(
     held: &Checkpoint,
     keys: &[VerifierKey],
+    origins: &[String],
     mut frontier: Frontier,
     state: Option<&State>,
     found: &mut Verification,
@@ -154,8 +165,8 @@ fn hold_to(
     let signers = held.check(keys);
     let root = (frontier.size() == held.size()).then(|| frontier.root());
     let is_foreign = state.is_some_and(|state| !state.origins().any(|origin| origin == held.origin()));
-    let fault = match &signers {
-        Err(Error::Refused(refusal)) => Some(refusal.to_string()),
+    let fault = match (&signers, &held.check_origin(origins)) {
+        (Err(Error::Refused(refusal)), _) | (_, Err(Error::Refused(refusal))) => Some(refusal.to_string()),
         _ if is_foreign => Some(format!("the checkpoint is of {}, which is no history of this ledger", held.origin())),
         _ => held.mismatch(found.transactions, root),
     };

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use super::merkle::empty_root;
 use super::text::{self, Parsed};
 use crate::{Digest, Error, Result, SigningKey, VerifierKey};
 
@@ -87,10 +88,11 @@ impl Checkpoint {
     }
 
     /// Checks that one of the ledger's keys among `keys` has signed, and every cosigner's among them.
-    /// Signatures of other keys are ignored.
+    /// Signatures of other keys are ignored. A key may sign for many ledgers, so also call
+    /// [`check_origin`](Self::check_origin).
     ///
     /// # Errors
-    /// [`Error::Refused`] if a signature is missing or wrong.
+    /// [`Error::Refused`] if a signature is missing or wrong, or the size is 0 and the root is not the empty tree's.
     pub fn check(&self, keys: &[VerifierKey]) -> Result<Signers> {
         let (mut signer, mut cosignatures) = (None, Vec::new());
         for key in keys {
@@ -104,7 +106,36 @@ impl Checkpoint {
             }
         }
         let unsigned = || Error::refused("the checkpoint is not signed by any key that was supplied");
-        Ok(Signers { key: signer.ok_or_else(unsigned)?, cosignatures })
+        let key = signer.ok_or_else(unsigned)?;
+        self.check_root_if_empty()?;
+        Ok(Signers { key, cosignatures })
+    }
+
+    /// Checks that the checkpoint is of one of `origins`. An empty list pins nothing, and any origin passes.
+    ///
+    /// Names must match exactly. A later history has an origin of its own and may lack transactions of
+    /// the earlier one, so it passes only if it is listed too.
+    ///
+    /// # Errors
+    /// [`Error::Refused`] if it is of another origin.
+    pub fn check_origin(&self, origins: &[String]) -> Result<()> {
+        if origins.is_empty() || origins.iter().any(|origin| origin == self.origin()) {
+            return Ok(());
+        }
+        let wanted = Vec::from_iter(origins.iter().map(|origin| format!("{origin:?}"))).join(" or ");
+        Err(Error::refused(format!(
+            "the checkpoint's origin is {:?}, and not {wanted}: it is of another ledger, \
+             or of another history, which a repair, a restore or a write to a backup starts",
+            self.origin()
+        )))
+    }
+
+    /// No proof starts or ends at size 0, so nothing else would ever test such a root.
+    pub(super) fn check_root_if_empty(&self) -> Result<()> {
+        if self.size == 0 && self.root != empty_root() {
+            return Err(Error::refused("a checkpoint of size 0 must have the root of the empty tree, and has another"));
+        }
+        Ok(())
     }
 
     #[cfg(feature = "mirror")]

@@ -37,16 +37,27 @@ impl ConsistencyProof {
     ///
     /// [`Error::Refused`] if the checkpoint does not extend `previous`.
     pub fn check_path(&self, previous: &Checkpoint) -> Result<()> {
+        previous.check_root_if_empty()?;
+        self.checkpoint.check_root_if_empty()?;
         let (old, new) = (previous.size(), self.checkpoint.size());
         Err(Error::refused(if new < old {
             format!("the checkpoint covers {new} transactions and an earlier one {old}: that is a rollback")
         } else if self.old_size != old {
             format!("the proof starts from {} transactions; ask for one from {old}", self.old_size)
-        } else if !verify_consistency((old, previous.root()), &self.path, (new, self.checkpoint.root())) {
+        } else if !self.leads_from(previous) {
             format!("the checkpoint does not extend the one of {old} transactions: a fork, or an edited proof")
         } else {
             return Ok(());
         }))
+    }
+
+    fn leads_from(&self, previous: &Checkpoint) -> bool {
+        // Every tree extends the empty one, and tlog-witness wants no hashes for that.
+        if previous.size() == 0 {
+            return self.path.is_empty();
+        }
+        let later = &self.checkpoint;
+        verify_consistency((previous.size(), previous.root()), &self.path, (later.size(), later.root()))
     }
 
     fn read(text: &str) -> Parsed<Self> {

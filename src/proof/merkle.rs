@@ -21,10 +21,14 @@ pub(super) fn hash_all<T: Sync>(items: &[T], hash: impl Fn(&T) -> Digest + Sync)
     parallel::map_chunks(items, WORTH_A_THREAD, |chunk| Vec::from_iter(chunk.iter().map(&hash))).concat()
 }
 
+/// The root of a tree with no leaves.
+pub(super) fn empty_root() -> Digest {
+    Digest::from_bytes(Sha256::digest([]).into())
+}
+
 /// The root over full subtrees, given from the right.
 pub(crate) fn fold(peaks: impl Iterator<Item = Digest>) -> Digest {
-    let empty = || Digest::from_bytes(Sha256::digest([]).into());
-    peaks.reduce(|right, left| node_hash(&left, &right)).unwrap_or_else(empty)
+    peaks.reduce(|right, left| node_hash(&left, &right)).unwrap_or_else(empty_root)
 }
 
 /// The right edge of a tree: all that it takes to go on, in a hash for each level.

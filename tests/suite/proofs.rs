@@ -2,9 +2,12 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ed25519_dalek::Signer;
 use sealbook::proof::{self, Checkpoint, ConsistencyProof, Expected, InclusionProof, Tree};
 use sealbook::sim::{Disk, Fault};
 use sealbook::{Health, SigningKey};
+use sha2::{Digest, Sha256};
 
 use crate::bank::moved;
 use crate::simulated::{account, at_every_step, closed, deposit, on};
@@ -176,4 +179,94 @@ fn no_checkpoint_covers_a_transaction_that_a_power_cut_then_removes() {
             assert_eq!(proof::audit(&on(disk), "run", &expected).unwrap().verification.status, Health::Ok);
         });
     }
+}
+
+#[test]
+fn a_pinned_origin_refuses_every_other_that_the_same_key_signed() {
+    let sandbox = Sandbox::new();
+    let key = sandbox.keygen("log", "");
+    sandbox.keygen("second", "--cosigner");
+    sandbox.run("init real --origin example.com/evals").exits(0);
+    sandbox.run("init decoy --origin example.com/evals2").exits(0);
+    sandbox.run("backup real later").exits(0);
+    append(&sandbox, "later", "1");
+
+    for ledger in ["decoy", "later", "real"] {
+        let origin = sandbox.json(&format!("status {ledger}"), 0)["origin"].as_str().unwrap().to_owned();
+        let note = format!("{ledger}.note");
+        sandbox.save(&format!("checkpoint {ledger} --signing-key log.key"), &note);
+        sandbox.save(&format!("prove {ledger} 0 --checkpoint {note}"), "inclusion");
+        sandbox.save(&format!("prove-consistency {ledger} --checkpoint {note}"), "first");
+        sandbox.save(&format!("prove-consistency {ledger} --checkpoint {note} --previous {note}"), "same");
+        let mut commands = vec![
+            "check-proof inclusion".to_owned(),
+            format!("check-proof same --previous {note}"),
+            format!("cosign first --signing-key second.key --state {ledger}.seen"),
+            format!("verify {ledger} --checkpoint {note}"),
+            format!("report {ledger} --output page --checkpoint {note}"),
+        ];
+        if cfg!(feature = "mirror") {
+            let url = format!("file://{}.mirror", sandbox.path(ledger).display());
+            sandbox.run(&format!("mirror push {ledger} {url}")).exits(0);
+            commands.push(format!("verify {url} --checkpoint {note}"));
+        }
+        for command in commands {
+            let pinned = format!("{command} --key {key} --origin example.com/evals --json");
+            if ledger == "real" {
+                sandbox.run(&pinned).exits(0);
+            } else {
+                sandbox.run(&pinned).exits(1).says("the checkpoint's origin is");
+                // This also shows that the cosigner remembered nothing of what it refused.
+                sandbox.run(&format!("{pinned} --origin {origin}")).exits(0);
+            }
+        }
+    }
+
+    // A later history is still held to the checkpoints of an earlier one.
+    sandbox.run(&format!("verify later --checkpoint real.note --key {key} --origin example.com/evals")).exits(0);
+    sandbox.save("prove-consistency later --previous real.note --checkpoint later.note", "across");
+    let later = sandbox.json("status later", 0)["origin"].as_str().unwrap().to_owned();
+    let across = format!("check-proof across --previous real.note --key {key}");
+    sandbox.run(&format!("{across} --origin {later}")).exits(1);
+    sandbox.run(&format!("{across} --origin example.com/evals")).exits(1);
+    sandbox.run(&format!("{across} --origin example.com/evals --origin {later}")).exits(0);
+
+    sandbox.run("verify real --origin example.com/evals").exits(2).says("--key");
+    sandbox.run(&format!("verify real --key {key} --origin example.com/evals")).exits(2).says("--checkpoint");
+}
+
+#[test]
+fn a_checkpoint_of_size_zero_counts_only_with_the_empty_root_and_any_tree_extends_it() {
+    let (sandbox, seed) = (Sandbox::new(), [7; 32]);
+    let signing_key = SigningKey::from_seed("log", seed).unwrap();
+    let key = signing_key.verifier().to_string();
+    sandbox.write("log.key", signing_key.to_secret_text());
+    sandbox.keygen("second", "--cosigner");
+    sandbox.run("init run --origin log").exits(0);
+    // No ledger is empty, so Sealbook itself never signs such a note.
+    let note_with = |root: &[u8]| {
+        let body = format!("log\n0\n{}\n", BASE64_STANDARD.encode(root));
+        let id = u32::from_str_radix(key.split('+').nth(1).unwrap(), 16).unwrap().to_be_bytes();
+        let signature = ed25519_dalek::SigningKey::from_bytes(&seed).sign(body.as_bytes()).to_bytes();
+        format!("{body}\n— log {}\n", BASE64_STANDARD.encode([&id[..], &signature].concat()))
+    };
+    let (empty, wrong) = (note_with(&Sha256::digest([])), note_with(&[1; 32]));
+    sandbox.write("empty.note", &empty);
+    sandbox.write("wrong.note", &wrong);
+    let cosign = format!("cosign - --key {key} --signing-key second.key --state seen");
+    let check_from = |previous: &str| format!("check-proof - --key {key} --previous {previous}");
+
+    sandbox.feed(&cosign, format!("old 0\n\n{wrong}")).exits(1).says("empty tree");
+    assert!(!sandbox.path("seen").exists());
+    sandbox.feed(&check_from("empty.note"), format!("old 0\n\n{wrong}")).exits(1).says("empty tree");
+    sandbox.feed(&cosign, format!("old 0\n\n{empty}")).exits(0);
+
+    sandbox.save("checkpoint run --signing-key log.key", "note");
+    let request = sandbox.run("prove-consistency run --checkpoint note").exits(0).text();
+    let padded = request.replacen('\n', &format!("\n{}\n", BASE64_STANDARD.encode([1; 32])), 1);
+    sandbox.feed(&check_from("wrong.note"), &request).exits(1).says("empty tree");
+    sandbox.feed(&check_from("empty.note"), &request).exits(0);
+    sandbox.feed(&cosign, padded).exits(1).says("edited proof");
+    sandbox.feed(&cosign, &request).exits(0);
+    sandbox.feed(&cosign, format!("old 0\n\n{empty}")).exits(1).says("rollback");
 }
