@@ -21,12 +21,14 @@
 //! ```
 
 mod audit;
+mod directory;
 mod head;
 mod histories;
 mod material;
 mod pieces;
 mod push;
 mod restore;
+mod s3;
 mod store;
 mod stream;
 mod tile_audit;
@@ -52,9 +54,14 @@ impl Mirror {
     /// S3's keys, region and endpoint come from the `AWS_*` environment variables.
     ///
     /// # Errors
-    /// [`Error::Invalid`](crate::Error::Invalid) for any other URL.
+    /// [`Error::Invalid`](crate::Error::Invalid) for any other URL, or variables that cannot be used.
     pub fn at(url: &str) -> Result<Self> {
         Ok(Self { store: store::Store::at(url)?, chosen: None })
+    }
+
+    /// What the environment asks for and this mirror does not do, such as `AWS_PROFILE`. Show these to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.store.warnings
     }
 
     /// Chooses the history to audit or restore, by its origin. The default is the one that holds all

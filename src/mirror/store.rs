@@ -8,12 +8,13 @@ use std::{fs, io};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use object_store::Error::{AlreadyExists, NotFound, Precondition};
-use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode, RetryConfig, UpdateVersion};
+use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
 
+use super::directory;
+use super::s3::{self, RETRIES, Uploader, redacted};
 use super::transfers::{Background, Pending};
 use crate::{Error, Result};
 
@@ -21,8 +22,6 @@ use crate::{Error, Result};
 const LARGEST_OBJECT: u64 = 80 << 20;
 /// Above this size, asking whether an object is there costs less than sending it again.
 const WORTH_ASKING: usize = 1 << 20;
-const RETRIES: usize = 4;
-const SECRETS: [&str; 3] = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID"];
 
 pub(super) struct Store {
     client: Arc<Client>,
@@ -31,10 +30,17 @@ pub(super) struct Store {
 
 pub(super) struct Client {
     pub url: String,
+    pub warnings: Vec<String>,
+    /// For reading and listing.
     objects: Box<dyn ObjectStore>,
-    directory: Option<std::path::PathBuf>,
+    writer: Writer,
     pub requests: AtomicU64,
     pub bytes_sent: AtomicU64,
+}
+
+enum Writer {
+    Directory(std::path::PathBuf),
+    S3(Uploader),
 }
 
 pub(super) struct Fetched {
@@ -93,7 +99,7 @@ impl Store {
     pub fn replace(&self, name: &str, seen: &Fetched, bytes: Vec<u8>) -> Result<bool> {
         let (mut mode, mut _turn) = (PutMode::Update(seen.version.clone()), None);
         // A directory has no conditional replacement, so pushers take turns.
-        if let Some(directory) = &self.directory {
+        if let Writer::Directory(directory) = &self.writer {
             let locked = fs::File::open(directory).and_then(|turn| turn.lock().map(|()| turn));
             (mode, _turn) = (PutMode::Overwrite, Some(locked.map_err(|error| Error::io("lock", directory, error))?));
             if self.get(name)?.is_none_or(|now| now.bytes != seen.bytes) {
@@ -149,24 +155,19 @@ impl Client {
             return Err(wrong());
         }
         let prefix = Path::from_url_path(url.path()).map_err(|_| wrong())?;
-        let (objects, directory): (Box<dyn ObjectStore>, _) = match (url.scheme(), url.host_str()) {
+        let (objects, writer, warnings): (Box<dyn ObjectStore>, _, _) = match (url.scheme(), url.host_str()) {
             ("file", None) if text.starts_with("file://") => {
-                (Box::new(PrefixStore::new(LocalFileSystem::new().with_fsync(true), prefix)), url.to_file_path().ok())
+                let root = url.to_file_path().map_err(|()| wrong())?;
+                (Box::new(PrefixStore::new(LocalFileSystem::new(), prefix)), Writer::Directory(root), Vec::new())
             }
             ("s3", Some(bucket)) => {
-                let retry =
-                    RetryConfig { max_retries: RETRIES, retry_timeout: Duration::from_secs(20), ..Default::default() };
-                // Plain HTTP happens only where the endpoint asks for it.
-                let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry).with_allow_http(true);
-                (
-                    Box::new(PrefixStore::new(s3.build().map_err(|error| Error::Invalid(redacted(&error)))?, prefix)),
-                    None,
-                )
+                let (reader, uploader) = s3::clients(bucket, prefix)?;
+                (reader, Writer::S3(uploader), s3::warnings())
             }
             _ => return Err(wrong()),
         };
         let (requests, bytes_sent) = Default::default();
-        Ok(Self { url: text.trim_end_matches('/').into(), objects, directory, requests, bytes_sent })
+        Ok(Self { url: text.trim_end_matches('/').into(), warnings, objects, writer, requests, bytes_sent })
     }
 
     async fn get(&self, name: &str) -> Result<Option<Fetched>> {
@@ -207,9 +208,17 @@ impl Client {
     async fn put(&self, name: &str, bytes: Bytes, mode: PutMode) -> Result<bool> {
         self.requests.fetch_add(1, Relaxed);
         self.bytes_sent.fetch_add(bytes.len() as u64, Relaxed);
-        match self.objects.put_opts(&name.into(), bytes.into(), mode.into()).await {
-            Err(AlreadyExists { .. } | Precondition { .. }) => Ok(false),
-            put => put.map(|_| true).map_err(|error| self.failed("write", name, &error)),
+        match &self.writer {
+            Writer::Directory(root) => {
+                let (root, object) = (root.clone(), name.to_owned());
+                let written = tokio::task::spawn_blocking(move || directory::put(&root, &object, &bytes, &mode));
+                written.await.map_err(|error| self.failed("write", name, &error))?
+            }
+            Writer::S3(uploader) => match uploader.put(&name.into(), bytes, mode).await {
+                Ok(()) => Ok(true),
+                Err(AlreadyExists { .. } | Precondition { .. }) => Ok(false),
+                Err(error) => Err(self.failed("write", name, &error)),
+            },
         }
     }
 
@@ -225,17 +234,4 @@ impl Client {
     fn failed(&self, action: &'static str, name: &str, error: &dyn std::error::Error) -> Error {
         Error::io(action, format!("{}/{name}", self.url), io::Error::other(redacted(error)))
     }
-}
-
-/// The error with its deepest cause. A server may quote the request back, token and all.
-fn redacted(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    let deepest = std::iter::successors(error.source(), |cause| cause.source()).last().map(ToString::to_string);
-    if let Some(cause) = deepest.filter(|cause| !text.contains(cause)) {
-        text = format!("{text}: {cause}");
-    }
-    // What follows S3's own message is the quotation, in hex too.
-    text.truncate(text.find("</Message>").unwrap_or(text.len()));
-    let secrets = SECRETS.iter().filter_map(|name| std::env::var(name).ok()).filter(|secret| !secret.is_empty());
-    secrets.fold(text, |text, secret| text.replace(&secret, "[hidden]"))
 }

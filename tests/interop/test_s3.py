@@ -65,11 +65,23 @@ def grow(sealbook, ledger, events=300):
 
 @pytest.fixture
 def proxy(url, monkeypatch):
-    """Passes requests on. `proxy.meddle(request, forward)` gives the status, headers and body, or None to hang up."""
+    """Passes requests on. `proxy.meddle(request, forward)` gives the status, headers and body, or None to hang up.
+
+    `proxy.seconds_a_body` is how long each large body takes to pass, in either direction.
+    """
+
+    def steps(length):
+        count = 100 if length > 100_000 else 1
+        for step in range(count):
+            time.sleep(listener.seconds_a_body / count if count > 1 else 0)
+            yield length * step // count, length * (step + 1) // count
 
     class Handler(http.server.BaseHTTPRequestHandler):
+        def length(self):
+            return int(self.headers.get("Content-Length", 0))
+
         def handle_any(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = b"".join(self.rfile.read(end - start) for start, end in steps(self.length()))
 
             def forward():
                 upstream = http.client.HTTPConnection("127.0.0.1", PORT)
@@ -83,12 +95,14 @@ def proxy(url, monkeypatch):
                     if name.lower() != "transfer-encoding":
                         self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(answer[2])
+                for start, end in steps(len(answer[2])):
+                    self.wfile.write(answer[2][start:end])
 
         do_GET = do_PUT = do_HEAD = handle_any
 
     listener = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
     listener.request_queue_size = 64
+    listener.seconds_a_body = 0
     listener.server_bind()
     listener.server_activate()
     listener.meddle = lambda _, forward: forward()
@@ -213,3 +227,95 @@ def test_a_store_that_hides_what_is_in_the_way_gives_an_error_and_no_endless_loo
         nothing if request.command == "GET" and blind_to in request.path else forward()
     )
     assert "what is in its way" in sealbook.run(f"mirror push run {url} --signing-key log.key", 4).stderr
+
+
+def test_a_link_that_takes_longer_than_the_time_out_for_one_object_pushes_and_restores(sealbook, url, proxy):
+    sealbook(f"mirror push run {url}/earlier")
+    proxy.seconds_a_body = 33
+    with ThreadPoolExecutor() as pool:
+        commands = [f"mirror push run {url}/slow", f"mirror restore {url}/earlier back"]
+        pushed, restored = pool.map(sealbook.json, commands)
+    assert pushed["digest"] == restored["digest"] == sealbook.json("status run")["digest"]
+
+
+@pytest.mark.parametrize("stall", ["everything after an upload", "only the upload", "a download's body", "a listing"])
+def test_a_stall_fails_and_does_not_hang(sealbook, url, proxy, monkeypatch, stall):
+    sealbook(f"mirror push run {url}")
+    if stall == "everything after an upload":
+        # So large that waiting for a slow link to carry it would outlast the limit on a command in these tests.
+        sealbook("material put run -", stdin="x" * 4_000_000)
+    grow(sealbook, "run", 1)
+    stalled, test_is_over = threading.Event(), threading.Event()
+
+    def meddle(request, forward):
+        is_upload = request.command == "PUT" and not request.path.endswith("/mirror")
+        stalls = {
+            "everything after an upload": request.length() > 1_000_000 or stalled.is_set(),
+            "only the upload": is_upload,
+            "a download's body": "/objects/" in request.path,
+            "a listing": "list-type" in request.path,
+        }
+        if not stalls[stall]:
+            return forward()
+        if stall == "a download's body" and not stalled.is_set():
+            request.wfile.write(b'HTTP/1.0 200 OK\r\nETag: "0"\r\nContent-Length: 1000\r\n\r\nhalf')
+        stalled.set()
+        test_is_over.wait()
+        return None
+
+    proxy.meddle = meddle
+    monkeypatch.setenv("AWS_READ_TIMEOUT", "1s")
+    command = f"mirror push run {url}" if "upload" in stall else f"mirror restore {url} back"
+    try:
+        assert "timed out" in sealbook.run(command, 4).stderr
+    finally:
+        test_is_over.set()
+
+
+def test_aws_allow_http_is_obeyed_and_a_bad_setting_is_named(sealbook, url, proxy, monkeypatch):
+    paths = []
+    proxy.meddle = lambda request, forward: paths.append(request.path) or forward()
+    for name, value in [
+        ("AWS_ALLOW_HTTP", "false"),
+        ("AWS_ALLOW_HTTP", "0"),
+        ("AWS_ALLOW_HTTP", "perhaps"),
+        ("AWS_READ_TIMEOUT", "soon"),
+    ]:
+        monkeypatch.setenv(name, value)
+        for command in [f"mirror push run {url}", f"verify {url}", f"mirror restore {url} back"]:
+            assert name in sealbook.run(command, 2).stderr
+        monkeypatch.delenv(name)
+    assert paths == []
+    monkeypatch.setenv("AWS_ALLOW_HTTP", "true")
+    sealbook(f"mirror push run {url}")
+
+
+@pytest.mark.parametrize("name", ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])
+def test_a_profile_is_said_to_be_ignored(sealbook, url, monkeypatch, name):
+    assert sealbook.run(f"mirror push run {url}", 0).stderr == ""
+    monkeypatch.setenv(name, "work")
+    for command in [f"mirror push run {url}", f"verify {url}", f"mirror restore {url} back"]:
+        assert f"{name} is ignored" in sealbook.run(command, 0).stderr
+    assert sealbook.run(f"mirror push run file://{sealbook.directory}/copy", 0).stderr == ""
+
+
+def test_tiles_and_checkpoints_are_served_with_the_headers_of_tlog_tiles(sealbook, url, proxy):
+    written = set()
+    proxy.meddle = lambda request, forward: (request.command == "PUT" and written.add(request.path)) or forward()
+    # A checkpoint that is created, one that is replaced, and one of a later history.
+    sealbook(f"mirror push run {url} --signing-key log.key")
+    grow(sealbook, "run")
+    sealbook(f"mirror push run {url} --signing-key log.key")
+    sealbook(f"mirror restore {url} back")
+    sealbook(f"mirror push back {url} --signing-key log.key")
+
+    def served_with(path):
+        signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"id-auditor:{SECRETS['auditor']}"]
+        show = ["-o", "/dev/null", "-w", "%header{content-type}|%header{cache-control}"]
+        get = ["curl", "-fsS", "--noproxy", "*", *signed, *show, f"http://127.0.0.1:{PORT}{path}"]
+        return subprocess.run(get, check=True, capture_output=True, text=True).stdout
+
+    checkpoints = [served_with(path) for path in written if path.endswith("/checkpoint")]
+    assert checkpoints == ["text/plain; charset=utf-8|no-cache"] * 2
+    tiles = {served_with(path) for path in written if "/tile/" in path}
+    assert tiles == {"application/octet-stream|max-age=31536000, immutable"}

@@ -23,6 +23,7 @@ mod fog_world;
 mod followers;
 mod golden;
 mod importers;
+mod killed_writers;
 mod limits;
 mod material;
 #[cfg(feature = "mirror")]

@@ -8,7 +8,9 @@ use crate::exit::{Exit, Outcome};
 use crate::output::{Output, Text, complain, count};
 
 fn open(url: &str, history: Option<String>) -> Result<Mirror> {
-    Ok(history.into_iter().fold(Mirror::at(url)?, Mirror::history))
+    let mirror = Mirror::at(url)?;
+    mirror.warnings().iter().for_each(complain);
+    Ok(history.into_iter().fold(mirror, Mirror::history))
 }
 
 impl Push {

@@ -1,0 +1,36 @@
+//! Writes to a mirror in a directory. `object_store` would leave a file behind for each that is killed.
+
+use std::fs::Permissions;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use object_store::PutMode;
+
+use crate::storage::{Directory, RealStorage};
+use crate::{Error, PendingFile, Result};
+
+/// Writes the object `name` under `root`, durably. Returns false if it was to be created and is there already.
+pub(super) fn put(root: &Path, name: &str, bytes: &[u8], mode: &PutMode) -> Result<bool> {
+    let path = root.join(name);
+    let parent = path.parent().unwrap_or(root);
+    if !parent.is_dir() {
+        Directory::new(Arc::new(RealStorage), parent).ensure_dir(Directory::ROOT)?;
+    }
+    match write(root, &path, bytes, mode) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(Error::io("write", path, error)),
+    }
+}
+
+fn write(root: &Path, path: &Path, bytes: &[u8], mode: &PutMode) -> io::Result<()> {
+    // Every push writes in the root, so drafts that are kept there are cleared by the next.
+    let mut file = PendingFile::with_drafts_in(root, path, Permissions::from_mode(0o666))?;
+    file.write_all(bytes)?;
+    match mode {
+        PutMode::Create => file.publish_new(),
+        _ => file.publish(),
+    }
+}
