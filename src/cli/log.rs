@@ -22,7 +22,7 @@ pub struct Log {
     /// The last sequence number to print
     #[arg(long, value_name = "SEQ")]
     to: Option<u64>,
-    /// Only transactions that hold a record of this type
+    /// Only transactions that hold a record of this type (exit 2 if there is no such type)
     #[arg(long = "type", value_name = "TYPE")]
     record_type: Option<String>,
     /// Only transactions that hold an event of this stream
@@ -42,6 +42,9 @@ pub struct Log {
 impl Log {
     pub fn run(self, out: &mut Output) -> Outcome {
         let mut reader = self.reading.reader()?;
+        if let Some(name) = &self.record_type {
+            reader.check_record_type(name)?;
+        }
         if self.follow {
             return self.follow(&reader, out);
         }

@@ -103,3 +103,21 @@ fn output_never_replaces_a_part_of_the_ledger() {
     }
     assert_eq!(sandbox.files("run"), before);
 }
+
+#[test]
+fn log_refuses_a_type_that_neither_the_program_nor_the_ledger_knows() {
+    let sandbox = Sandbox::new();
+    let ledger = crate::bank::options().capabilities(["events"]).create(sandbox.path("run")).unwrap();
+    for flags in ["", "--json", "--follow --to 0"] {
+        let ran = sandbox.run(&format!("log run --type evnt {flags}")).exits(2).says("\"evnt\"").says("event,");
+        assert_eq!(ran.text(), "");
+    }
+    // Known, though no transaction holds one.
+    for name in ["event", "tail_cut", "fog_delta"] {
+        assert_eq!(sandbox.run(&format!("log run --type {name}")).exits(0).text(), "");
+    }
+    sandbox.run("log run --type moved").exits(2);
+    ledger.upgrade("bank").unwrap();
+    sandbox.run("log run --type moved").exits(0);
+    sandbox.run("log run --type move").exits(2).says("moved");
+}
