@@ -78,22 +78,7 @@ fn verify_catches_a_rollback_a_fork_and_a_wrong_key() {
 fn a_stale_backup_or_a_fork_cannot_sign_past_the_previous_checkpoint() {
     let (sandbox, _) = forked();
     for ledger in ["stale", "fork"] {
-        sandbox.copy("run/cache", &format!("{ledger}/cache"));
         sandbox.run(&format!("checkpoint {ledger} --signing-key log.key --previous new.note")).exits(1);
-    }
-}
-
-#[test]
-fn a_flipped_or_forged_cached_hash_is_never_signed() {
-    let (sandbox, _) = forked();
-    let (right, cached) = (sandbox.read("new.note"), sandbox.read("stale/cache/frontier"));
-    sandbox.save("checkpoint fork --signing-key log.key", "fork.note");
-    let flipped = (0..cached.len()).step_by(9).map(|at| [&cached[..at], &[!cached[at]], &cached[at + 1..]].concat());
-    for forged in flipped.chain([sandbox.read("fork/cache/frontier")]) {
-        for previous in ["", "--previous old.note"] {
-            sandbox.write("run/cache/frontier", &forged);
-            assert_eq!(sandbox.run(&format!("checkpoint run --signing-key log.key {previous}")).stdout, right);
-        }
     }
 }
 

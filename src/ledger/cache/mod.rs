@@ -32,6 +32,7 @@ fn unpack<'a, T: Deserialize<'a>>(context: &[u8], bytes: &'a [u8]) -> Option<T> 
     (CHECKSUM.hash_parts(&[context, value]).as_bytes() == checksum).then(|| payload::decode(value).ok())?
 }
 
+#[cfg(feature = "mirror")]
 impl super::Reader {
     /// Keeps a value that only saves time, if the files can be written.
     pub(crate) fn save_in_cache(&self, name: &str, value: &impl Serialize) {
