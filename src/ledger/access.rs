@@ -2,6 +2,8 @@ use std::path::PathBuf;
 
 use super::{Ledger, Options};
 use crate::Result;
+use crate::storage::Directory;
+use crate::wal::Files;
 
 /// A way to a ledger, for long work that writes only now and then. A [`Ledger`] is one, and keeps
 /// its lock throughout. An [`OnDemand`] lets other writers in between the writes.
@@ -24,19 +26,20 @@ impl Access for Ledger {
 #[derive(Clone)]
 pub struct OnDemand {
     options: Options,
-    path: PathBuf,
+    /// Settled at once, since the working directory may change before the first job.
+    dir: Result<Directory>,
 }
 
 impl Options {
     /// A way to the ledger at `path` that holds its lock only while it writes.
     pub fn on_demand(&self, path: impl Into<PathBuf>) -> OnDemand {
-        OnDemand { options: self.clone(), path: path.into() }
+        OnDemand { options: self.clone(), dir: self.directory(&path.into()) }
     }
 }
 
 impl Access for OnDemand {
     fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
-        let ledger = self.options.open(&self.path)?;
+        let ledger = Ledger::open(&self.options, Files::identify(self.dir.clone()?)?)?;
         let done = job(&ledger)?;
         ledger.close().map(|()| done)
     }

@@ -190,7 +190,7 @@ impl Options {
             ));
         }
         self.schema.check()?;
-        Ok(Directory::new(self.storage.clone(), path))
+        Ok(Directory::of_ledger(self.storage.clone(), path))
     }
 
     pub(super) fn files(&self, path: &Path) -> Result<Files> {

@@ -9,7 +9,18 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub(crate) struct Directory {
     storage: Arc<dyn Storage>,
+    /// As the caller wrote it, for messages.
     root: Arc<Path>,
+    /// What the storage is given: the same place, whatever the working directory becomes.
+    anchored_root: Arc<Path>,
+    owner: Owner,
+}
+
+/// Whose the files and folders are that get created in a directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    CurrentUser,
+    OwnerOfLedger,
 }
 
 impl Directory {
@@ -17,21 +28,23 @@ impl Directory {
     pub const ROOT: &str = "";
 
     pub fn new(storage: Arc<dyn Storage>, root: &Path) -> Self {
-        Self { storage, root: root.into() }
+        let anchored_root = storage.anchor(root).into();
+        Self { storage, root: root.into(), anchored_root, owner: Owner::CurrentUser }
     }
 
-    /// Another directory on the same storage.
-    pub fn at(&self, root: &Path) -> Self {
-        Self::new(self.storage.clone(), root)
+    /// A ledger's directory. What is created in it is for the directory's owner, whoever creates it.
+    pub fn of_ledger(storage: Arc<dyn Storage>, root: &Path) -> Self {
+        Self { owner: Owner::OwnerOfLedger, ..Self::new(storage, root) }
     }
 
+    /// The path to show for `name`.
     pub fn path(&self, name: &str) -> PathBuf {
-        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + name.len());
-        path.push(&self.root);
-        if name != Self::ROOT {
-            path.push(name);
-        }
-        path
+        join(&self.root, name)
+    }
+
+    /// The path to reach `name` by.
+    pub fn anchored_path(&self, name: &str) -> PathBuf {
+        join(&self.anchored_root, name)
     }
 
     pub fn is_concurrent(&self) -> bool {
@@ -40,7 +53,11 @@ impl Directory {
 
     pub fn open(&self, name: &str, access: Access) -> Result<OpenFile> {
         let path = self.path(name);
-        match self.storage.open(&path, access) {
+        let opened = match (access, self.owner) {
+            (Access::Create, Owner::OwnerOfLedger) => self.storage.create_file_in(&self.anchored_root, name),
+            _ => self.storage.open(&self.anchored_path(name), access),
+        };
+        match opened {
             Ok(file) => Ok(OpenFile::new(file, path)),
             Err(error) => Err(Error::io("open", path, error)),
         }
@@ -71,18 +88,23 @@ impl Directory {
 
     /// Makes sure that a directory exists, durably, with any parents that it lacks.
     pub fn ensure_dir(&self, name: &str) -> Result<()> {
-        let path = self.path(name);
+        let path = self.anchored_path(name);
         let parent = match path.parent() {
             None => return Ok(()),
-            Some(parent) if parent.as_os_str().is_empty() => self.at(Path::new(".")),
-            Some(parent) => self.at(parent),
+            Some(parent) if parent.as_os_str().is_empty() => Self::new(self.storage.clone(), Path::new(".")),
+            Some(parent) => Self::new(self.storage.clone(), parent),
         };
-        match self.storage.create_dir(&path) {
+        let created = if self.owner == Owner::OwnerOfLedger && name != Self::ROOT {
+            self.storage.create_dir_in(&self.anchored_root, name)
+        } else {
+            self.storage.create_dir(&path)
+        };
+        match created {
             Err(error) if error.kind() == ErrorKind::NotFound && parent.list(Self::ROOT)?.is_none() => {
                 parent.ensure_dir(Self::ROOT)?;
                 self.ensure_dir(name)
             }
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::io("create", path, error)),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::io("create", self.path(name), error)),
             _ => parent.sync_dir(Self::ROOT),
         }
     }
@@ -92,7 +114,7 @@ impl Directory {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.attempt("rename", from, |path| self.storage.rename(path, &self.path(to)))
+        self.attempt("rename", from, |path| self.storage.rename(path, &self.anchored_path(to)))
     }
 
     /// Removes a file or directory, if there is one.
@@ -116,9 +138,17 @@ impl Directory {
         name: &str,
         operation: impl FnOnce(&Path) -> io::Result<T>,
     ) -> Result<T> {
-        let path = self.path(name);
-        operation(&path).map_err(|error| Error::io(action, path, error))
+        operation(&self.anchored_path(name)).map_err(|error| Error::io(action, self.path(name), error))
     }
+}
+
+fn join(root: &Path, name: &str) -> PathBuf {
+    let mut path = PathBuf::with_capacity(root.as_os_str().len() + 1 + name.len());
+    path.push(root);
+    if name != Directory::ROOT {
+        path.push(name);
+    }
+    path
 }
 
 fn if_present<T>(result: Result<T>) -> Result<Option<T>> {

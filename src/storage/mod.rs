@@ -3,13 +3,16 @@
 
 mod directory;
 mod file;
+mod owner;
+mod process;
 mod real;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use directory::Directory;
 pub(crate) use file::{Draft, OpenFile};
+pub(crate) use process::Process;
 pub(crate) use real::RealStorage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +30,18 @@ pub(crate) trait Storage: Send + Sync {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>>;
     fn list(&self, dir: &Path) -> io::Result<Vec<String>>;
     fn create_dir(&self, dir: &Path) -> io::Result<()>;
+    /// Like opening with [`Access::Create`], and a new file is for the owner of `ledger`.
+    fn create_file_in(&self, ledger: &Path, name: &str) -> io::Result<Box<dyn File>> {
+        self.open(&ledger.join(name), Access::Create)
+    }
+    /// Like [`create_dir`](Self::create_dir), for the owner of `ledger`.
+    fn create_dir_in(&self, ledger: &Path, name: &str) -> io::Result<()> {
+        self.create_dir(&ledger.join(name))
+    }
+    /// A path that leads where `path` does now, even after the working directory has changed.
+    fn anchor(&self, path: &Path) -> PathBuf {
+        path.into()
+    }
     /// Makes the creations, renames and removals in `dir` durable.
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;

@@ -1,11 +1,11 @@
 use std::os::unix::fs::FileExt;
-use std::path::Path;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
-use super::{Access, File, Lock, Storage};
+use super::{Access, File, Lock, Process, Storage, owner};
 
 pub(crate) struct RealStorage;
 
@@ -24,6 +24,25 @@ impl Storage for RealStorage {
         fs::create_dir(dir)
     }
 
+    fn create_file_in(&self, ledger: &Path, name: &str) -> io::Result<Box<dyn File>> {
+        Ok(Box::new(owner::create_file(ledger, name)?))
+    }
+
+    fn create_dir_in(&self, ledger: &Path, name: &str) -> io::Result<()> {
+        owner::create_folder(ledger, name)
+    }
+
+    fn anchor(&self, path: &Path) -> PathBuf {
+        if path.is_absolute() {
+            return path.into();
+        }
+        match env::current_dir() {
+            Ok(working) if working.exists() => working.join(path),
+            // After `sudo -u`, a process may stand in a directory that it cannot reach from the top.
+            _ => path.into(),
+        }
+    }
+
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         fs::File::open(dir)?.sync_all()
     }
@@ -39,7 +58,7 @@ impl Storage for RealStorage {
     fn try_lock(&self, path: &Path) -> io::Result<Option<Lock>> {
         let file = fs::File::open(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(Held(file)))),
+            Ok(()) => Ok(Some(Box::new(Held { file, holder: Process::current() }))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
             Err(fs::TryLockError::Error(error)) => Err(error),
         }
@@ -54,12 +73,18 @@ impl Storage for RealStorage {
     }
 }
 
-struct Held(fs::File);
+struct Held {
+    file: fs::File,
+    holder: Process,
+}
 
 impl Drop for Held {
     fn drop(&mut self) {
         // Closing is not enough: a child that is being spawned shares the descriptor for a moment.
-        let _ = self.0.unlock();
+        // For the same reason, unlocking in a forked child would release the parent's lock.
+        if self.holder.is_current() {
+            let _ = self.file.unlock();
+        }
     }
 }
 

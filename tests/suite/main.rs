@@ -28,6 +28,7 @@ mod limits;
 mod material;
 #[cfg(feature = "mirror")]
 mod mirror;
+mod owners;
 mod proofs;
 mod properties;
 mod rescue;
