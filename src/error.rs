@@ -112,12 +112,13 @@ pub enum Error {
     #[error("the outcome of the commit is unknown: {0}; open the ledger again to learn it")]
     OutcomeUnknown(Box<Error>),
 
-    /// The handle met a failure earlier and takes no more work. This request stored nothing.
+    /// The handle met a failure earlier, or was inherited through a fork, and takes no more work.
+    /// This request stored nothing.
     #[error("this handle stopped after a failure ({0}); open the ledger again")]
     Halted(Box<Error>),
 
     /// A reducer, or a record's serde code, panicked.
-    #[error("a reducer panicked: {0}")]
+    #[error("a reducer, or a record's serde code, panicked: {0}")]
     Panicked(String),
 }
 

@@ -9,7 +9,7 @@ use super::authority::ENGINE;
 use super::format_epoch::{Decoded, FormatEpoch};
 use super::retry_keys::KeyId;
 use super::schema::REGISTRY;
-use super::{Context, State, time};
+use super::{Authority, Context, SigningKey, State, time};
 use crate::{Error, Result};
 
 /// A transaction that every rule has let through, and that has changed nothing yet.
@@ -20,6 +20,11 @@ pub(super) struct Admitted {
 }
 
 impl State {
+    /// The key that `authority` signs with, if it needs one. Refuses an authority that may not write.
+    pub(super) fn signer_for<'a>(&self, authority: &'a Authority) -> Result<Option<&'a SigningKey>> {
+        Ok(authority.key_for(self.registry.key_of(authority.name())?)?)
+    }
+
     /// Runs every rule that depends on the state. `seq` is the number that the transaction will get.
     pub(super) fn admit(
         &self,
@@ -72,7 +77,13 @@ impl State {
     }
 }
 
-/// Turns a panic in a host's code into an error. The state is not to be used after one.
+/// For a host's code whose failure only means that there is no answer.
+pub(super) fn unless_it_panics<T>(run: impl FnOnce() -> Option<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(run)).ok().flatten()
+}
+
+/// Turns a panic in a host's code into an error. A state that it was changing is not to be used after one.
+#[inline]
 pub(super) fn catching_panics<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());

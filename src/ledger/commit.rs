@@ -63,6 +63,7 @@ impl<'a> Prepared<'a> {
 impl Ledger {
     /// Admits a transaction and queues it. Only `from_engine` may it hold the ledger's own records.
     pub(super) fn order(&self, transaction: &Transaction, from_engine: bool) -> Result<Ticket> {
+        self.log.check_process()?;
         self.order_in(&self.epoch.read(), transaction, from_engine)
     }
 
@@ -70,20 +71,24 @@ impl Ledger {
         let options = &self.reader.options;
         let content = Prepared::content(options, epoch, transaction, from_engine)?;
         let prepared = Prepared::new(&content)?;
-        let decoded = epoch.decode(&prepared.view);
+        let decoded = catching_panics(|| epoch.decode(&prepared.view));
         let authority = transaction.authority_under(options);
         self.log.wait_for_room()?;
 
         let mut ordered = self.ordered.lock();
         ordered.check_running()?;
-        // A retry gets its first answer even if the rules have changed since.
-        if let Some(first) = prepared.key.and_then(|key| ordered.state.retry_keys.first_use(key)) {
+        let signer = ordered.state.signer_for(authority);
+        // A retry gets its first answer even if the rules have changed since, but only from a sender
+        // who may write under that authority now.
+        if signer.is_ok()
+            && let Some(first) = prepared.key.and_then(|key| ordered.state.retry_keys.first_use(key))
+        {
             drop(ordered);
             return self.answer_retry(first, &prepared.view);
         }
         let outcome = catching_panics(|| {
             let state = &ordered.state;
-            let signer = authority.key_for(state.registry.key_of(authority.name())?)?;
+            let signer = signer?;
             let seq = state.tip.next_seq + u64::from(ordered.opening.is_some());
             let admitted = state.admit(seq, &prepared.view.envelope, prepared.key, decoded?)?;
             self.open_writer_epoch(&mut ordered)?;
@@ -101,6 +106,11 @@ impl Ledger {
             self.log.flush()?;
         }
         outcome
+    }
+
+    /// Refuses as a commit under the handle's authority would, for a request that turns out to need none.
+    pub(super) fn check_authority(&self) -> Result<()> {
+        self.inspect(|state| state.signer_for(&self.reader.options.authority).map(drop))?
     }
 
     pub(super) fn open_writer_epoch(&self, ordered: &mut Ordered) -> Result<()> {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use wal_format::{Digest, RecordView, Tip, payload};
 
-use super::registry::records::{HistoryStarted, Upgraded};
+use super::admission::catching_panics;
 use super::type_names::TypeNames;
 use super::{Options, Record, time};
 use crate::wal::{self, Batch, Stored};
@@ -28,15 +28,6 @@ impl Entry {
 
     pub(crate) fn is_by_engine(&self) -> bool {
         self.authority() == super::authority::ENGINE
-    }
-
-    /// The origin of the history that it starts, if it starts one.
-    pub(crate) fn new_origin(&self) -> Option<String> {
-        self.records_of::<HistoryStarted>().flatten().next().map(|history| history.origin)
-    }
-
-    pub(crate) fn opens_format_epoch(&self) -> bool {
-        self.records().any(|record| record.kind() == Upgraded::KIND)
     }
 
     pub(crate) fn export(&self) -> Vec<u8> {
@@ -143,7 +134,8 @@ impl<'a> StoredRecord<'a> {
     /// The value, if the record is an `R`.
     ///
     /// # Errors
-    /// [`Error::Inconsistent`] if it has the kind and version of an `R`, and other fields.
+    /// [`Error::Inconsistent`] if it has the kind and version of an `R`, and other fields, and
+    /// [`Error::Panicked`] if the serde code of `R` panics.
     pub fn decode<R: Record>(&self) -> Result<Option<R>> {
         self.decode_as::<R, R>()
     }
@@ -153,7 +145,7 @@ impl<'a> StoredRecord<'a> {
         if (self.view.kind, self.view.version) != (R::KIND, R::VERSION) {
             return Ok(None);
         }
-        payload::decode(self.view.payload).map(Some).map_err(|cause| {
+        catching_panics(|| Ok(payload::decode(self.view.payload)))?.map(Some).map_err(|cause| {
             let message =
                 format_args!("a `{}` record of transaction {} cannot be read: {cause}", R::NAME, self.entry.seq());
             Error::Inconsistent(wal::finding(self.entry.stored().place, message))

@@ -12,7 +12,8 @@ use crate::wal::{Batch, Log, WriterLock};
 /// A ledger that is open for writing. [`Options`](crate::Options) creates and opens one.
 ///
 /// There is one such handle at a time, across all processes. Threads share it by reference or in
-/// an `Arc`, and their commits share syncs.
+/// an `Arc`, and their commits share syncs. A forked child cannot use it: there every call that
+/// would write or read the state gives [`Error::Halted`](crate::Error::Halted), and dropping it does nothing.
 pub struct Ledger {
     pub(super) log: Log,
     pub(super) reader: Reader,
@@ -77,6 +78,7 @@ impl Ledger {
     ///
     /// As for `read`.
     pub fn query<R: Reducer, T>(&self, look: impl FnOnce(&R) -> T) -> Result<T> {
+        self.log.check_process()?;
         let ordered = self.ordered.lock();
         ordered.check_running()?;
         let answer = ordered.state.get().map(look);
@@ -101,6 +103,7 @@ impl Ledger {
     /// # Errors
     /// [`Error::Halted`](crate::Error::Halted) after a failure.
     pub fn inspect<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
+        self.log.check_process()?;
         let ordered = self.ordered.lock();
         ordered.check_running()?;
         self.log.catch_up()?;
@@ -132,6 +135,11 @@ impl Ledger {
     }
 
     fn finish(&mut self) -> Result<()> {
+        if let Err(inherited) = self.log.check_process() {
+            self.log.abandon();
+            self.ordered.get_mut().keeper.abandon();
+            return Err(inherited);
+        }
         let closed = self.log.close();
         let Ordered { state, keeper, panic, .. } = self.ordered.get_mut();
         keeper.close(Some(&*state).filter(|_| closed.is_ok() && panic.is_none()), &self.reader.files, &self.log);

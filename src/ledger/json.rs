@@ -46,6 +46,7 @@ impl Ledger {
             (None, Some(name), Some(data)) => vec![RecordJson { name, version: line.version, data }],
             _ => return Err(Error::invalid("expected either `type` and `data`, or `records`")),
         };
+        self.log.check_process()?;
         let epoch = self.epoch.read();
         let mut transaction = Transaction::new();
         transaction.key = line.key;

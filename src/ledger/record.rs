@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use wal_format::payload::{self, PayloadError};
 
+use super::admission::unless_it_panics;
 use super::topic::{self, TopicOf};
 use crate::{Error, Result};
 
@@ -67,7 +68,9 @@ impl RecordType {
                 }
                 Ok(())
             },
-            to_json: |bytes| serde_json::value::to_raw_value(&payload::decode::<R>(bytes).ok()?).ok(),
+            to_json: |bytes| {
+                unless_it_panics(|| serde_json::value::to_raw_value(&payload::decode::<R>(bytes).ok()?).ok())
+            },
             from_json: |json, out| {
                 let record: R = serde_json::from_str(json).map_err(|error| {
                     Error::invalid(format_args!("the data of `{}` is wrong: {}", R::NAME, json_cause(&error)))

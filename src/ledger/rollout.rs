@@ -38,6 +38,7 @@ impl Ledger {
     /// [`commit`](Self::commit).
     pub fn upgrade(&self, capability: &str) -> Result<Option<Receipt>> {
         let capability = self.reader.options.schema.resolve(capability)?.clone();
+        self.log.check_process()?;
         let mut epoch = self.epoch.write();
         if self.inspect(|state| state.registry.in_force().any(|declared| *declared == capability))? {
             return Ok(None);

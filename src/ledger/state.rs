@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wal_format::payload::PayloadError;
 use wal_format::{Digest, Domain, LedgerId, Place, Tip};
 
+use super::admission::catching_panics;
 use super::format_epoch::FormatEpoch;
 use super::reducer::AnyReducer;
 use super::registry::Registry;
@@ -166,7 +167,8 @@ impl State {
     ) -> Result<BTreeMap<&'static str, Digest>> {
         let digest = |(index, ReducerType { name, .. }): (usize, &ReducerType)| {
             let mut bytes = Vec::new();
-            let encoded = self.reducer(index).map_or(Ok(()), |reducer| encode(reducer, &mut bytes));
+            let encoded =
+                catching_panics(|| Ok(self.reducer(index).map_or(Ok(()), |reducer| encode(reducer, &mut bytes))))?;
             encoded
                 .map_err(|cause| Error::invalid(format_args!("the state of `{name}` cannot be serialised: {cause}")))?;
             Ok((*name, STATE.hash(&bytes)))

@@ -40,7 +40,7 @@ impl Ticket {
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_ready(&self) -> bool {
-        self.durable.as_ref().is_none_or(Durable::is_settled)
+        self.durable.as_ref().is_none_or(|durable| durable.outcome_now().is_some())
     }
 }
 

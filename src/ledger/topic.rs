@@ -3,13 +3,14 @@
 use wal_format::{TransactionView, payload};
 
 use super::Record;
+use super::admission::unless_it_panics;
 use super::record::RecordType;
 
 /// Reads the [`Record::TOPIC`] from a payload.
 pub(super) type TopicOf = fn(&[u8]) -> Option<String>;
 
 pub(super) fn reader_for<R: Record>() -> Option<TopicOf> {
-    R::TOPIC.and(Some(|bytes| Some(R::TOPIC?(&payload::decode::<R>(bytes).ok()?).to_owned())))
+    R::TOPIC.and(Some(|bytes| unless_it_panics(|| Some(R::TOPIC?(&payload::decode::<R>(bytes).ok()?).to_owned()))))
 }
 
 /// One topic of one record type.

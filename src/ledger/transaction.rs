@@ -1,5 +1,6 @@
 use wal_format::{RecordView, limits, payload};
 
+use super::admission::catching_panics;
 use super::record::unstorable;
 use super::{Authority, Entry, FIRST_DOMAIN_KIND, Options, Record};
 use crate::{Error, Result};
@@ -87,7 +88,7 @@ impl Transaction {
         self.scratch.clear();
         self.scratch.reserve(512);
         self.count += 1;
-        let pushed = encode(&mut self.scratch).and_then(|()| {
+        let pushed = catching_panics(|| encode(&mut self.scratch)).and_then(|()| {
             let record = RecordView { kind, version, payload: &self.scratch };
             record.encode(&mut self.records).map_err(|cause| unstorable(name, &cause))
         });

@@ -4,8 +4,8 @@ use std::task::{Context, Poll, Waker};
 use parking_lot::Mutex;
 
 use super::Cursor;
-use super::log::Shared;
-use crate::Result;
+use super::log::{Shared, inherited};
+use crate::{Error, Result};
 
 /// The outcome of one batch, shared by all who wait for it. One system call wakes every thread.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub(crate) struct Durable {
 impl Durable {
     /// Blocks until the outcome is known. If nobody is writing, this thread does.
     pub fn wait(&self) -> Result<()> {
-        self.log.wait_for(&self.completion)
+        self.outcome_now().unwrap_or_else(|| self.log.wait_for(&self.completion))
     }
 
     /// Has the log's own thread do the writing, for a caller that will not wait at once.
@@ -51,7 +51,19 @@ impl Durable {
         self.completion.outcome.get().is_some()
     }
 
+    /// The outcome, unless it must be waited for. A forked child would wait for ever: only its parent learns it.
+    pub fn outcome_now(&self) -> Option<Result<()>> {
+        match self.completion.outcome.get() {
+            Some(outcome) => Some(outcome.clone()),
+            None if self.log.opened_by.is_current() => None,
+            None => Some(Err(Error::OutcomeUnknown(Box::new(inherited())))),
+        }
+    }
+
     pub fn poll(&self, context: &mut Context<'_>) -> Poll<Result<()>> {
+        if let Some(outcome) = self.outcome_now() {
+            return Poll::Ready(outcome);
+        }
         if !self.log.has_flusher {
             return Poll::Ready(self.wait());
         }

@@ -14,7 +14,7 @@ use wal_format::{Tip, TransactionView};
 use super::completion::Completion;
 use super::queue::Queue;
 use super::{Appender, Cursor, Durable, Files};
-use crate::storage::Directory;
+use crate::storage::{Directory, Process};
 use crate::{Error, Result};
 
 /// The head is synced once the log has been quiet for this long.
@@ -32,6 +32,7 @@ pub(super) struct Shared {
     inner: Mutex<Inner>,
     work: Condvar,
     pub has_flusher: bool,
+    pub opened_by: Process,
 }
 
 struct Inner {
@@ -67,7 +68,12 @@ impl Log {
             closing: false,
         };
         let has_flusher = files.dir.is_concurrent();
-        let shared = Arc::new(Shared { inner: Mutex::new(inner), work: Condvar::new(), has_flusher });
+        let shared = Arc::new(Shared {
+            inner: Mutex::new(inner),
+            work: Condvar::new(),
+            has_flusher,
+            opened_by: Process::current(),
+        });
         let flusher = has_flusher.then(|| {
             let shared = shared.clone();
             thread::Builder::new().name("sealbook-flush".into()).spawn(move || shared.run_flusher())
@@ -76,6 +82,17 @@ impl Log {
             .transpose()
             .map_err(|error| Error::io("start a thread for", files.dir.path(Directory::ROOT), error))?;
         Ok(Self { shared, flusher })
+    }
+
+    /// Fails in a forked child. It must come before any lock is taken, since a thread that the child
+    /// lacks may have held that lock at the fork.
+    pub fn check_process(&self) -> Result<()> {
+        if self.shared.opened_by.is_current() { Ok(()) } else { Err(Error::Halted(Box::new(inherited()))) }
+    }
+
+    /// What a forked child does in place of closing. The thread is the parent's, to join or detach.
+    pub fn abandon(&mut self) {
+        std::mem::forget(self.flusher.take());
     }
 
     /// Blocks while the queue is full. Fails if the log has.
@@ -152,6 +169,11 @@ impl Log {
         inner.check_running()?;
         inner.appender.take().map_or(Ok(()), |mut appender| appender.close())
     }
+}
+
+/// Why a forked child gets nothing from its parent's log.
+pub(super) fn inherited() -> Error {
+    Error::invalid("the handle was inherited through a fork, and works only in the process that opened it")
 }
 
 impl Shared {

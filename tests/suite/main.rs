@@ -29,6 +29,7 @@ mod material;
 #[cfg(feature = "mirror")]
 mod mirror;
 mod owners;
+mod panics;
 mod proofs;
 mod properties;
 mod rescue;

@@ -49,6 +49,11 @@ impl Keeper {
         }
     }
 
+    /// What a forked child does in place of closing. The thread is the parent's, to join or detach.
+    pub fn abandon(&mut self) {
+        std::mem::forget(self.job.take());
+    }
+
     fn prepare(&mut self, state: &State, files: &Files, log: &Log) -> impl FnOnce() + use<> {
         let snapshot = catching_panics(|| Snapshot::of(state, log.last_batch_start()));
         (self.behind, self.snapshot_len) = (0, snapshot.as_ref().map_or(0, Snapshot::len));

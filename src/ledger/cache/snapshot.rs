@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::{LedgerId, Tip, payload};
 
 use super::{CHECKSUM, pack, save, unpack};
+use crate::ledger::admission::{catching_panics, unless_it_panics};
 use crate::ledger::schema::Schema;
 use crate::ledger::{Options, State};
 use crate::wal::{CACHE, Cursor, Files, Scan};
@@ -132,7 +133,7 @@ fn fitting(options: &Options, files: &Files) -> Option<Resumed> {
     let mut scan = Scan::new(files, from).ok()?.skipping_to(tip.next_seq.checked_sub(1)?);
     let batch = scan.next().ok()??;
     let fits = batch.find(tip.next_seq - 1)?.digest == tip.digest && files.is_sealed_up_to(batch.start.place).ok()?;
-    let state = fits.then(|| snapshot.to_state(&options.schema))??;
+    let state = fits.then(|| unless_it_panics(|| snapshot.to_state(&options.schema)))??;
     Some(Resumed { state, start: batch.start, snapshot_len: snapshot.len() })
 }
 
@@ -153,7 +154,9 @@ impl Audit {
         let stored = self.0.take_if(|snapshot| snapshot.header.tip.next_seq == state.tip.next_seq)?;
         let fault = if stored.header.tip != state.tip {
             "is of another history than the log, and is not used"
-        } else if Snapshot::of(state, stored.header.from).is_ok_and(|replayed| replayed.parts != stored.parts) {
+        } else if catching_panics(|| Snapshot::of(state, stored.header.from))
+            .is_ok_and(|replayed| replayed.parts != stored.parts)
+        {
             "is well formed and disagrees with the log, so it is forged or a reducer changed; delete cache/"
         } else {
             return None;
