@@ -57,9 +57,9 @@ impl Init {
 
 /// Finish what a crash interrupted
 ///
-/// It confirms transactions that are whole, and moves a torn tail to quarantine/. Every writer does
-/// the same when it opens the ledger. It checks the whole log, renews the cache, and never cuts data
-/// that was durable.
+/// It confirms transactions that are whole, moves a torn tail to quarantine/, and erases material
+/// that was never recorded. Every writer does the same when it opens the ledger. It checks the whole
+/// log, renews the cache, and never cuts data that was durable.
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook recover run")]
 pub struct Recover {
@@ -72,12 +72,24 @@ impl Recover {
         let ledger = self.writing.options()?.trust_cache(false).open(&self.writing.ledger.path)?;
         let (done, transactions) = (ledger.recovery().clone(), ledger.inspect(State::transactions)?);
         ledger.close()?;
-        let value = json!({"transactions": transactions, "confirmed": done.confirmed, "quarantined": done.quarantined});
+        let value = json!({
+            "transactions": transactions,
+            "confirmed": done.confirmed,
+            "quarantined": done.quarantined,
+            "erased_material": done.erased_material,
+            "quarantined_material": done.quarantined_material,
+        });
         out.report(&value, |text| {
             if done.confirmed > 0 {
                 text.line(format_args!("Confirmed {}.", count(done.confirmed, "transaction")));
             }
             done.quarantined.iter().for_each(|file| text.line(format_args!("Moved a torn tail to {file}.")));
+            for digest in &done.erased_material {
+                text.line(format_args!("Erased the material {digest}, which the log does not retain."));
+            }
+            for file in &done.quarantined_material {
+                text.line(format_args!("Moved material that has no record to {file}."));
+            }
             text.line(format_args!("The ledger is ready, with {}.", count(transactions, "transaction")));
         })?;
         Ok(Exit::Yes)

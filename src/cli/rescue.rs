@@ -12,7 +12,8 @@ use crate::output::{Output, Text, count};
 
 /// Make a verified copy, beside a writer if there is one
 ///
-/// The copy opens as a ledger only once it is whole. If it is interrupted, run it again.
+/// The copy opens as a ledger only once it is whole. If it is interrupted, run it again. A ledger
+/// that breaks a rule is copied all the same, and the exit code is then 1.
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook backup run /mnt/backups/run-monday")]
 pub struct Backup {
@@ -28,18 +29,25 @@ impl Backup {
         let copy = self.reading.reader()?.backup(&self.destination)?;
         out.report(&copy, |text| {
             let (transactions, destination) = (count(copy.transactions, "transaction"), self.destination.display());
-            text.line(format_args!("Verified and copied {transactions} to {destination}."));
+            match &copy.inconsistent {
+                None => text.line(format_args!("Verified and copied {transactions} to {destination}.")),
+                Some(breach) => {
+                    text.line(format_args!("Copied {transactions} to {destination}, intact but inconsistent:"));
+                    text.line(format_args!("  {breach}"));
+                }
+            }
             copy.unavailable.iter().for_each(|it| text.line(format_args!("Not copied: the unavailable material {it}")));
             if copy.unconfirmed > 0 {
                 text.line(format_args!("It also holds {}.", count(copy.unconfirmed, "unconfirmed transaction")));
             }
         })?;
-        Ok(Exit::Yes)
+        Ok(if copy.inconsistent.is_some() { Exit::No } else { Exit::Yes })
     }
 }
 
 /// Mend a damaged ledger from a copy, or cut it at the damage
 ///
+/// A transaction that breaks a rule counts as damage, and is cut with all after it.
 /// Without --yes it says what it would do, changes nothing, and exits 1 if there is damage. Every
 /// byte that it removes is kept in quarantine/. If it is interrupted, run it again.
 #[derive(Args)]

@@ -4,9 +4,10 @@ use serde::Serialize;
 use wal_format::{Digest, Tip};
 
 use super::new_history::{Cause, NewHistory};
-use super::{Reader, Verification, retained};
-use crate::Result;
+use super::retained::{self, Recorded};
+use super::{Health, Reader, Verification};
 use crate::wal::{self, Staging};
+use crate::{Finding, Result};
 
 /// What a backup holds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -20,6 +21,8 @@ pub struct Backup {
     pub unconfirmed: u64,
     /// Material that the ledger could not give, and that the copy lacks too.
     pub unavailable: Vec<Digest>,
+    /// The first transaction that breaks a rule, if one does. The copy is whole, and breaks it too.
+    pub inconsistent: Option<Finding>,
 }
 
 impl Reader {
@@ -28,21 +31,30 @@ impl Reader {
     ///
     /// The first writer of the copy starts a new history, since the original may have gone on.
     ///
+    /// Intact bytes are copied even if they break a rule, so look at [`Backup::inconsistent`].
+    ///
     /// # Errors
-    /// [`Error::Occupied`](crate::Error::Occupied), or whatever keeps the ledger from verifying.
+    /// [`Error::Occupied`](crate::Error::Occupied), or whatever else keeps the ledger from verifying.
     pub fn backup(&self, destination: impl AsRef<Path>) -> Result<Backup> {
         let dir = self.options.directory(destination.as_ref())?;
         let mut staging = Staging::begin(dir, self.files.ledger, self.options.lock_wait)?;
         let mut found = Verification::clean();
-        let verified = self.verify_into(&mut found, &mut |batch| staging.copy(batch))?;
-        found.sound()?;
+        let mut material = Recorded::default();
+        let verified = self.verify_into(&mut found, &mut |batch| {
+            material.add(batch);
+            staging.copy(batch)
+        })?;
+        let inconsistent = match found.status {
+            Health::Inconsistent => found.findings.first().cloned(),
+            _ => found.sound().map(|()| None)?,
+        };
         let mut after = Tip { next_seq: found.transactions, digest: found.digest };
         if let Some(batch) = &verified.unconfirmed {
             staging.copy_unconfirmed(batch)?;
+            material.add_unconfirmed(batch);
             after = batch.end().tip;
         }
-        let copy_material = |state| retained::copy_all(&self.files, &staging.files, state);
-        let unavailable = verified.state.as_ref().map_or(Ok(Vec::new()), copy_material)?;
+        let unavailable = retained::copy_all(&self.files, &staging.files, &material, verified.state.as_ref())?;
         wal::copy_quarantine(&self.files, &staging.files)?;
         NewHistory { after, cause: Cause::Backup, lost: 0, cuts: Vec::new() }.save(&staging.files)?;
         staging.finish()?;
@@ -51,6 +63,7 @@ impl Reader {
             digest: found.digest,
             unconfirmed: found.unconfirmed,
             unavailable,
+            inconsistent,
         })
     }
 }

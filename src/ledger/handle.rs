@@ -2,9 +2,11 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
+use wal_format::Digest;
 
 use super::commit::Ordered;
 use super::format_epoch::FormatEpoch;
+use super::retained::FileLocks;
 use super::{Authority, Reader, Receipt, Reducer, State, Ticket, Transaction};
 use crate::Result;
 use crate::wal::{Batch, Log, WriterLock};
@@ -22,8 +24,7 @@ pub struct Ledger {
     pub(super) ordered: Mutex<Ordered>,
     /// The batch that answered the last retry. Retries come in runs.
     pub(super) last_lookup: Mutex<Option<Batch>>,
-    /// Keeps an erasure from coming between a file of material and its record.
-    pub(super) erasure: RwLock<()>,
+    pub(super) material_locks: FileLocks,
     pub(super) recovery: Recovery,
     /// Last, so that it is released after the log has closed.
     pub(super) lock: WriterLock,
@@ -37,6 +38,10 @@ pub struct Recovery {
     pub confirmed: u64,
     /// The files, relative to the ledger's directory, that it moved a torn tail to.
     pub quarantined: Vec<String>,
+    /// The material that it erased, because it was never recorded or was forgotten.
+    pub erased_material: Vec<Digest>,
+    /// The files that it moved material to, because the log may have lost its record.
+    pub quarantined_material: Vec<String>,
 }
 
 impl Ledger {

@@ -11,6 +11,7 @@ use super::capability::Declaration;
 use super::commit::{Ordered, Prepared};
 use super::new_history::{Cause, NewHistory};
 use super::registry::records::{LedgerCreated, TailCut, WriterOpened};
+use super::retained::{FileLocks, Loss};
 use super::{Authority, Ledger, Options, Reader, Recovery, State, Transaction, replay, retained};
 use crate::storage::Directory;
 use crate::wal::{self, Cursor, Files, Log, Scan, Staging, Tail, WriterLock};
@@ -57,12 +58,18 @@ impl Ledger {
 
         // Nothing above has changed a byte of the log.
         let appender = wal::recover(&files, &tail, state.registry.segment_size)?;
-        retained::tidy(&files, &state.registry)?;
         let cuts = wal::unrecorded_cuts(&files, state.tip)?;
-        let recovery = Recovery {
+        let mut recovery = Recovery {
             confirmed: tail.unconfirmed_count(),
             quarantined: cuts.iter().map(|cut| cut.file.clone()).collect(),
+            ..Recovery::default()
         };
+        let loss = match &history {
+            Some(note) if note.cause == Cause::Repair => Loss::JustRepaired,
+            _ if tail.head_unreadable => Loss::Possible,
+            _ => Loss::so_far(&files)?,
+        };
+        retained::tidy(&files, &state, loss, &mut recovery)?;
         // A copy that confirms what the original may have lost has parted from it.
         let has_parted = |note: &NewHistory| note.cause != Cause::Backup || recovery.confirmed > 0;
         let must_record = !cuts.is_empty() || history.as_ref().is_some_and(has_parted);
@@ -78,7 +85,7 @@ impl Ledger {
             reader: Reader::new(options.clone(), files),
             epoch: RwLock::new(state.epoch.clone()),
             ordered: Mutex::new(Ordered { state, opening: Some(opening), panic: None, keeper }),
-            erasure: RwLock::default(),
+            material_locks: FileLocks::new(),
             last_lookup: Mutex::default(),
             recovery,
             lock,

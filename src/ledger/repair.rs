@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::new_history::{self, Cause, NewHistory};
 use super::replay::Replay;
-use super::{Health, Ledger, Options, State, cache};
+use super::{Health, Ledger, Options, Reader, State, cache, retained};
+use crate::storage::Directory;
 use crate::wal::{self, Files, Salvage, Span, WriterLock};
 use crate::{Error, Finding, Result};
 
@@ -60,10 +61,13 @@ impl Options {
     /// there and loses nothing. Without one, it cuts the log at the first damage, keeps every removed
     /// byte in `quarantine/`, and records the loss and a new history.
     ///
+    /// A transaction that breaks a rule is cut in the same way, with all after it. Material whose record
+    /// is cut moves to `quarantine/` too.
+    ///
     /// # Errors
     /// With nothing changed: [`Error::Refused`] if the copy cannot make up for all the damage, or
-    /// transaction 0 would be lost; [`Error::Inconsistent`] or [`Error::NeedsUpgrade`] if what would be
-    /// kept does not replay. After any other error, run it again.
+    /// transaction 0 would be lost; [`Error::Inconsistent`] if a copy is given and a rule is broken;
+    /// [`Error::NeedsUpgrade`] if what would be kept is not understood. After any other error, run it again.
     pub fn repair(&self, path: impl AsRef<Path>, copy: Option<&Path>) -> Result<Repair> {
         let job = Job::new(self, path.as_ref(), copy)?;
         let lock = WriterLock::acquire(&job.files.dir, self.lock_wait)?;
@@ -83,13 +87,12 @@ impl Options {
 
 struct Job<'a> {
     options: &'a Options,
-    path: &'a Path,
     files: Files,
     copy: Option<Files>,
 }
 
 impl<'a> Job<'a> {
-    fn new(options: &'a Options, path: &'a Path, copy: Option<&Path>) -> Result<Self> {
+    fn new(options: &'a Options, path: &Path, copy: Option<&Path>) -> Result<Self> {
         let copy = copy.map(|copy| options.files(copy)).transpose()?;
         let files = match (options.files(path), &copy) {
             (Err(Error::Damaged(_)), Some(copy)) => Files { dir: options.directory(path)?, ledger: copy.ledger },
@@ -98,19 +101,36 @@ impl<'a> Job<'a> {
         if copy.as_ref().is_some_and(|copy| copy.ledger != files.ledger) {
             return Err(Error::refused("the copy is of another ledger"));
         }
-        Ok(Self { options, path, files, copy })
+        Ok(Self { options, files, copy })
     }
 
     fn plan(&self) -> Result<(Repair, Salvage)> {
-        let found = self.options.verify(self.path)?;
-        if found.status != Health::Damaged {
+        let mut found = self.options.verify(self.files.dir.anchored_path(Directory::ROOT))?;
+        if found.status < Health::Inconsistent && found.unconfirmed > 0 {
+            // Verifying leaves the unconfirmed batch out, and a writer would stop at a broken rule there too.
+            found.absorb(Reader::new(self.options.clone(), self.files.clone()).with_unconfirmed().replay())?;
+        }
+        if found.status < Health::Inconsistent {
             return found
                 .sound()
                 .map(|()| (Repair { kept: found.transactions, ..Repair::default() }, Salvage::default()));
         }
-        let mut replay = Replay::new(self.files.ledger, State::empty(&self.options.schema));
-        let salvage = Salvage::survey(&self.files, self.copy.as_ref(), |batch| replay.batch(batch, u64::MAX))?;
-        replay.finish()?.check_understood(&self.options.opaque)?;
+        // Signatures are checked in bulk, so the first walk may be past a breach before it learns of it.
+        let (salvage, state) = match self.survey(None) {
+            Err(Error::Inconsistent(mut breach)) if self.copy.is_some() => {
+                breach.message += ". No copy can mend that, so repair without one";
+                return Err(Error::Inconsistent(breach));
+            }
+            Err(Error::Inconsistent(breach)) => {
+                let surveyed = self.survey(Some(&breach))?;
+                if !found.findings.contains(&breach) {
+                    found.findings.push(breach);
+                }
+                surveyed
+            }
+            surveyed => surveyed?,
+        };
+        state.check_understood(&self.options.opaque)?;
         let kept = salvage.kept.tip.next_seq;
         if salvage.loses && self.copy.is_some() {
             return Err(Error::refused(format!(
@@ -119,7 +139,9 @@ impl<'a> Job<'a> {
             )));
         }
         if kept == 0 {
-            return Err(Error::refused("transaction 0 is damaged, so nothing could be kept; mend it from a copy"));
+            return Err(Error::refused(
+                "transaction 0 is damaged or breaks a rule, so nothing could be kept; use a copy",
+            ));
         }
         let (note, bad_note) = match NewHistory::load(&self.files, salvage.kept.tip) {
             Err(Error::Damaged(_)) => (None, true),
@@ -127,15 +149,26 @@ impl<'a> Job<'a> {
         };
         let new_history = salvage.loses || bad_note || note.is_some();
         let rest = salvage.rest.iter().filter(|span| new_history && !span.bytes.is_empty());
+        let mut removed = Vec::from_iter(salvage.extras.iter().chain(rest).map(Extent::from));
+        if new_history {
+            removed.extend(retained::losing_their_record(&self.files, &state)?);
+        }
         let plan = Repair {
             damage: found.findings,
             kept,
             lost: if new_history { note.map_or(0, |note| note.lost).max(salvage.known_count - kept) } else { 0 },
             new_history,
-            removed: salvage.extras.iter().chain(rest).map(Extent::from).collect(),
+            removed,
             mended: salvage.patches.iter().map(Extent::from).collect(),
         };
         Ok((plan, salvage))
+    }
+
+    /// What can be kept, up to any damage or to `breach`, and the state that it gives.
+    fn survey(&self, breach: Option<&Finding>) -> Result<(Salvage, State)> {
+        let mut replay = Replay::new(self.files.ledger, State::empty(&self.options.schema));
+        let salvage = Salvage::survey(&self.files, self.copy.as_ref(), breach, |batch| replay.batch(batch, u64::MAX))?;
+        Ok((salvage, replay.finish()?))
     }
 
     fn cut(&self, salvage: &Salvage, lost: u64) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use wal_format::{LedgerId, Tip};
+use wal_format::{LedgerId, Place, Tip};
 
 use super::admission::catching_panics;
 use super::retry_keys::RetryKeys;
@@ -55,9 +55,8 @@ impl Replay {
 
     fn transaction(&mut self, stored: &Stored<'_>) -> Result<()> {
         let (seq, envelope) = (stored.before.next_seq, &stored.view.envelope);
-        let broken = |cause: &dyn Display| {
-            Error::Inconsistent(wal::finding(stored.place, format_args!("transaction {seq} breaks a rule: {cause}")))
-        };
+        let broken =
+            |cause: &dyn Display| breach(stored.place, format_args!("transaction {seq} breaks a rule: {cause}"));
         self.bytes += stored.view.stored_len() as u64;
         let state = &mut self.state;
         if stored.before != state.tip {
@@ -82,6 +81,12 @@ impl Replay {
         }
         Ok(())
     }
+}
+
+/// The error for the transaction at `place`, which should never have been admitted.
+pub(super) fn breach(place: Place, fault: impl Display) -> Error {
+    let way_out = "`sealbook backup` keeps a copy, and `sealbook repair` shows how to set it aside with all after it";
+    Error::Inconsistent(wal::finding(place, format_args!("{fault}. {way_out}")))
 }
 
 /// Tells the host how far a scan has come.

@@ -1,8 +1,9 @@
 use wal_format::{LedgerId, Place};
 
 use super::VerifierKey;
-use crate::wal::{self, Stored};
-use crate::{Error, Result, parallel};
+use super::replay::breach;
+use crate::wal::Stored;
+use crate::{Result, parallel};
 
 /// Enough to keep every core busy, and few enough to hold.
 const WAITING: usize = 4096;
@@ -38,7 +39,7 @@ impl Signatures {
         let forged = parallel::map_chunks(&waiting, 16, |chunk| chunk.iter().find(|it| !genuine(it)));
         forged.into_iter().flatten().next().map_or(Ok(()), |Signed { seq, place, key, .. }| {
             let message = format_args!("transaction {seq} lacks a valid signature by its authority's key, {key}");
-            Err(Error::Inconsistent(wal::finding(*place, message)))
+            Err(breach(*place, message))
         })
     }
 }

@@ -32,7 +32,8 @@ use crate::{Digest, Error, Ledger, Reader, Receipt, Result};
 /// Public bytes get the same digest each time, and putting them again mends a missing file.
 ///
 /// # Errors
-/// If `bytes` cannot be read or stored, and those of [`Ledger::commit`].
+/// If `bytes` cannot be read or stored, and those of [`Ledger::commit`]. Bytes that were not recorded
+/// are erased: at once, or after [`Error::OutcomeUnknown`] or a crash by the next writer.
 pub fn put(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Digest> {
     Incoming::receive(ledger, role, privacy, bytes)?.record(ledger)
 }

@@ -97,6 +97,14 @@ impl Batch {
         Self::check(Cursor::new_segment(before), header, stored.to_vec().into()).ok()
     }
 
+    /// The batch that its first `count` transactions would have made, unless that is none or all of them.
+    pub(super) fn shortened_to(&self, count: usize) -> Option<Self> {
+        let last_kept = self.links.get(count.checked_sub(1)?)?;
+        let body = self.body.get(..self.links.get(count)?.offset)?;
+        let end = Tip { next_seq: self.start.tip.next_seq + count as u64, digest: last_kept.digest };
+        Self::check(self.start, FrameHeader::batch(body, count as u32, end), body.to_vec().into()).ok()
+    }
+
     pub fn end(&self) -> Cursor {
         self.start.past(&self.header)
     }

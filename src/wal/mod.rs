@@ -30,7 +30,10 @@ pub(crate) use completion::Durable;
 pub(crate) use layout::{CACHE, Files, MATERIAL, NEW_HISTORY, finding, segment_path};
 pub(crate) use lock::WriterLock;
 pub(crate) use log::Log;
-pub(crate) use quarantine::{Quarantined, copy_quarantine, keep_file, unrecorded_cuts};
+pub(crate) use quarantine::{
+    Quarantined, copy_quarantine, erase_quarantined_material, has_quarantine, keep_file, keep_material,
+    quarantined_material, unrecorded_cuts,
+};
 pub(crate) use recovery::recover;
 pub(crate) use salvage::Salvage;
 pub(crate) use scan::Scan;

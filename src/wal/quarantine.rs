@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wal_format::{Digest, Domain, Place, Tip};
 
-use super::layout::{QUARANTINE as DIR, segment_path};
+use super::layout::{MATERIAL, QUARANTINE as DIR, segment_path};
 use super::{Files, Span};
 use crate::Result;
 use crate::storage::{Access, Draft, OpenFile};
@@ -38,6 +38,33 @@ pub(crate) fn keep_file(files: &Files, name: &str) -> Result<()> {
     let Some(source) = files.dir.open_if_present(name)? else { return Ok(()) };
     let (draft, _, digest) = draft_of(files, &source, 0..u64::MAX)?;
     draft.publish(&format!("{DIR}/{name}-{digest}"))
+}
+
+/// Where material lies once it is set aside.
+pub(crate) fn quarantined_material(digest: Digest) -> String {
+    format!("{DIR}/{MATERIAL}-{digest}")
+}
+
+/// Copies a file of material aside, durably, and returns the name of the copy.
+pub(crate) fn keep_material(files: &Files, digest: Digest) -> Result<String> {
+    let source = files.dir.open(&format!("{MATERIAL}/{digest}"), Access::Read)?;
+    let (draft, _, _) = draft_of(files, &source, 0..u64::MAX)?;
+    let name = quarantined_material(digest);
+    draft.publish(&name)?;
+    Ok(name)
+}
+
+pub(crate) fn erase_quarantined_material(files: &Files, digest: Digest) -> Result<()> {
+    if has_quarantine(files)? {
+        files.dir.remove(&quarantined_material(digest))?;
+        files.dir.sync_dir(DIR)?;
+    }
+    Ok(())
+}
+
+/// Whether anything was ever set aside.
+pub(crate) fn has_quarantine(files: &Files) -> Result<bool> {
+    Ok(files.dir.list(DIR)?.is_some())
 }
 
 /// The log cites these files, so a backup takes them along.

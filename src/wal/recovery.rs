@@ -45,15 +45,23 @@ fn write_again(files: &Files, batch: &Batch) -> Result<()> {
 
 /// Makes `end` the durable end of the log's files, working backwards. `later` segments are removed.
 pub(super) fn cut(files: &Files, end: Place, later: &[u64]) -> Result<()> {
-    let emptied = (end.offset == 0).then_some(&end.segment);
-    for &segment in later.iter().rev().chain(emptied) {
-        files.dir.remove(&segment_path(segment))?;
-        files.dir.sync_dir(SEGMENTS)?;
+    remove_segments(files, later)?;
+    if end.offset == 0 {
+        remove_segments(files, &[end.segment])?;
     }
     if files.segment_len(end.segment)? > end.offset {
         let segment = files.dir.open(&segment_path(end.segment), Access::Write)?;
         segment.set_len(end.offset)?;
         segment.sync()?;
+    }
+    Ok(())
+}
+
+/// Last first, so that a crash leaves no gap.
+pub(super) fn remove_segments(files: &Files, segments: &[u64]) -> Result<()> {
+    for &segment in segments.iter().rev() {
+        files.dir.remove(&segment_path(segment))?;
+        files.dir.sync_dir(SEGMENTS)?;
     }
     Ok(())
 }

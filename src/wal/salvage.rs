@@ -8,7 +8,7 @@ use super::quarantine::{self, Quarantined};
 use super::segment_reader::SegmentReader;
 use super::{Batch, Cursor, Files, Span, finding, head, recovery, saved_tail};
 use crate::storage::{Access, Directory, Draft};
-use crate::{Error, Result};
+use crate::{Error, Finding, Result};
 
 #[derive(Default)]
 pub(crate) struct Salvage {
@@ -18,8 +18,10 @@ pub(crate) struct Salvage {
     pub patches: Vec<Span>,
     /// Bytes among the segments that were never part of the chain.
     pub extras: Vec<Span>,
-    /// All that lies after `kept`.
+    /// All that lies after `kept`, and the whole of a batch that is shortened.
     pub rest: Vec<Span>,
+    /// What takes the place of a batch that holds good transactions before one that breaks a rule.
+    shortened: Option<Batch>,
     /// Whether something shows that the log once went on, or went another way.
     pub loses: bool,
     /// How many transactions the log is known to have held.
@@ -28,7 +30,14 @@ pub(crate) struct Salvage {
 
 impl Salvage {
     /// Walks the chain as far as it holds, and shows `take` each batch. It writes nothing.
-    pub fn survey(files: &Files, copy: Option<&Files>, mut take: impl FnMut(&Batch) -> Result<()>) -> Result<Self> {
+    ///
+    /// It also stops before the transaction that `breach` is about.
+    pub fn survey(
+        files: &Files,
+        copy: Option<&Files>,
+        breach: Option<&Finding>,
+        mut take: impl FnMut(&Batch) -> Result<()>,
+    ) -> Result<Self> {
         let head = head::read(&files.dir)?;
         let own_head = head.filter(|head| head.ledger == files.ledger);
         let last_header = furthest_proof(files, Place::default().plus(1))?;
@@ -36,6 +45,7 @@ impl Salvage {
         let (mut found, mut unmet_head) = (Self::default(), head);
         let (mut ours, mut theirs) = (Frames::of(files), copy.map(Frames::of));
         let segments = files.segments()?;
+        let mut end_of_breaching_batch = None;
         loop {
             let at = found.kept;
             let frame = match (ours.after(at), theirs.as_mut().filter(|_| at.place < proven)) {
@@ -46,7 +56,14 @@ impl Salvage {
             };
             found.kept = match frame {
                 None => break,
-                Some((_, Some(batch))) => take(&batch).map(|()| batch.end())?,
+                Some((_, Some(batch))) => match breach.and_then(|breach| position_of(breach, &batch)) {
+                    None => take(&batch).map(|()| batch.end())?,
+                    Some(good_count) => {
+                        found.shortened = batch.shortened_to(good_count);
+                        end_of_breaching_batch = Some(batch.end().tip.next_seq);
+                        break;
+                    }
+                },
                 Some((_, None)) => {
                     let (segment, end) = (at.place.segment, at.place.plus(FrameHeader::LEN).offset);
                     let junk = ours.reader(segment)?.end_of_nonzero(end)?;
@@ -61,15 +78,22 @@ impl Salvage {
         }
 
         let Cursor { place, tip } = found.kept;
-        found.loses = place < proven || unmet_head.is_some();
+        found.loses = place < proven || unmet_head.is_some() || end_of_breaching_batch.is_some();
         let header = ours.reader(last_header.segment)?.header_at(Cursor { place: last_header, tip }.frame_place())?;
         let by_header = header.map_or(last_header.segment, |header| header.end.next_seq);
-        found.known_count = own_head.map_or(0, |head| head.tip.next_seq).max(by_header).max(tip.next_seq);
+        found.known_count = own_head
+            .map_or(0, |head| head.tip.next_seq)
+            .max(by_header)
+            .max(end_of_breaching_batch.unwrap_or(tip.next_seq));
         found.rest.push(from(files, place)?);
         for later in segments.into_iter().filter(|&segment| segment > place.segment) {
             let is_foreign = files.segment_header(later)?.is_ok_and(|header| header.ledger != files.ledger);
             let is_extra = !found.loses && (is_foreign || later != tip.next_seq);
             if is_extra { &mut found.extras } else { &mut found.rest }.push(from(files, Place::start_of(later))?);
+        }
+        if let Some(shortened) = &found.shortened {
+            take(shortened)?;
+            found.kept = shortened.end();
         }
         Ok(found)
     }
@@ -134,10 +158,34 @@ impl Salvage {
     /// The head goes last. Until then it shows that the ledger is damaged.
     pub fn cut_rest(&self, files: &Files) -> Result<()> {
         let later: Vec<_> = self.rest.iter().skip(1).map(|span| span.segment).collect();
-        recovery::cut(files, self.kept.place, &later)?;
+        match &self.shortened {
+            None => recovery::cut(files, self.kept.place, &later)?,
+            Some(shortened) => {
+                recovery::remove_segments(files, &later)?;
+                end_segment_with(files, shortened)?;
+            }
+        }
         files.dir.remove(head::FILE)?;
         files.dir.sync_dir(Directory::ROOT)
     }
+}
+
+/// Which of the batch's transactions a finding is about, if any.
+fn position_of(finding: &Finding, batch: &Batch) -> Option<usize> {
+    if finding.file != segment_path(batch.start.place.segment) {
+        return None;
+    }
+    batch.transactions().position(|stored| stored.place.offset == finding.offset)
+}
+
+/// Replaces the segment whole, so that no crash leaves it without the transactions of `last`.
+fn end_segment_with(files: &Files, last: &Batch) -> Result<()> {
+    let Place { segment, offset } = last.start.place;
+    let path = segment_path(segment);
+    let mut draft = Draft::create(&files.dir, &format!("{SEGMENTS}/draft"))?;
+    files.dir.open(&path, Access::Read)?.read_pieces(0..offset, |piece| draft.append(piece))?;
+    draft.append(&last.to_bytes(files.ledger))?;
+    draft.publish(&path)
 }
 
 /// From `place` to the end of its file.

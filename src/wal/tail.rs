@@ -22,7 +22,7 @@ pub(crate) struct Tail {
     pub(super) stray_segments: Vec<u64>,
     /// The last segment is sealed, and nothing shows that another was started.
     ends_with_seal: bool,
-    pub(super) head_unreadable: bool,
+    pub head_unreadable: bool,
 }
 
 /// Some bytes of one segment.

@@ -79,3 +79,53 @@ fn a_key_that_was_bound_by_editing_the_files_is_caught() {
     sandbox.run("verify run").exits(0).says("no root key shows it");
     sandbox.run(&format!("verify run --root-key {root}")).exits(1);
 }
+
+#[test]
+fn a_repeated_request_is_answered_only_for_the_holder_of_the_key() {
+    let (sandbox, _) = rooted();
+    let key = sandbox.keygen("ci", "");
+    sandbox.keygen("other", "");
+    sandbox.run(&format!("authority grant run ci --key {key} {ROOT}")).exits(0);
+    let line = |body| json!({"key": "job", "type": "event", "data": {"stream": "s", "body": body}}).to_string();
+    let requests = [("append run", line(1)), ("material put run -", "bytes".into())];
+    for (command, input) in &requests {
+        let send = |flags: &str| sandbox.feed(&format!("{command} --as ci {flags}"), input);
+        send("--signing-key ci.key").exits(0);
+        send("").exits(1).says("must sign");
+        send("--signing-key other.key").exits(1).says("must sign");
+        send("--signing-key ci.key").exits(0);
+    }
+    // Nor does a stranger learn that the retry key is taken.
+    sandbox.feed("append run --as ci", line(2)).exits(1).says("must sign");
+
+    sandbox.run(&format!("authority revoke run ci {ROOT}")).exits(0);
+    for (command, input) in &requests {
+        sandbox.feed(&format!("{command} --as ci --signing-key ci.key"), input).exits(1).says("revoked");
+    }
+}
+
+#[test]
+fn a_transaction_with_a_forged_signature_can_be_backed_up_and_set_aside() {
+    let (sandbox, _) = rooted();
+    let (honest, forged) = (sandbox.keygen("aaaa", ""), sandbox.keygen("bbbb", ""));
+    let digest = sandbox.feed("material put run -", "early").exits(0).text();
+    sandbox.run(&format!("authority grant run ci --key {honest} {ROOT}")).exits(0);
+    sandbox.feed("append run --stream s", "1").exits(0);
+    rewrite(&sandbox, honest.as_bytes(), forged.as_bytes());
+    sandbox.feed("append run --stream s", "2").exits(1).says("`sealbook repair`");
+
+    sandbox.run("backup run copy").exits(1).says("intact but inconsistent");
+    for folder in ["segments", "material"] {
+        assert_eq!(sandbox.files(&format!("copy/{folder}")), sandbox.files(&format!("run/{folder}")));
+    }
+    sandbox.run("repair run --from copy --yes").exits(1).says("repair without one");
+    let before = sandbox.files("run");
+    let plan = sandbox.json("repair run", 1);
+    assert_eq!((&plan["kept"], &plan["lost"], &plan["new_history"]), (&json!(4), &json!(3), &json!(true)));
+    assert_eq!(sandbox.files("run"), before);
+
+    sandbox.run("repair run --yes").exits(0);
+    sandbox.feed("append run --stream s", "2").exits(0);
+    assert_eq!(sandbox.json("verify run", 0)["findings"], json!([]));
+    assert_eq!(sandbox.run(&format!("material get run {digest}")).exits(0).text(), "early");
+}

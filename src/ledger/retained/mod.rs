@@ -1,13 +1,17 @@
 //! The files in `material/`, and what the ledger records of them.
 
+mod leftovers;
 mod read;
+mod recorded;
 mod write;
 
+pub(super) use leftovers::{Loss, losing_their_record, tidy};
 pub use read::Contents;
 pub(super) use read::{check_all, copy_all};
+pub(super) use recorded::Recorded;
 use serde::Serialize;
 use wal_format::{Digest, Domain, Hasher};
-pub(super) use write::tidy;
+pub(super) use write::FileLocks;
 pub(crate) use write::{Incoming, forget};
 
 use super::State;
@@ -16,6 +20,10 @@ use crate::wal::MATERIAL;
 
 const PRIVATE: Domain = Domain::new("sealbook private material");
 const SALT_LEN: usize = 32;
+/// Starts the name of every temporary file.
+const DRAFT: &str = "draft-";
+/// With a digest, names an empty file that marks that material as stored and not yet recorded.
+const STORING: &str = "draft-record-of-";
 
 /// Whether a digest gives away anything about the bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

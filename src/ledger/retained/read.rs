@@ -2,7 +2,8 @@ use std::io::{self, Read};
 
 use wal_format::{Digest, Hasher};
 
-use super::{Material, Privacy, SALT_LEN, name_of};
+use super::leftovers::{Fate, Listing};
+use super::{DRAFT, Loss, Material, Privacy, Recorded, SALT_LEN, name_of};
 use crate::ledger::{Reader, State};
 use crate::storage::{Draft, OpenFile};
 use crate::wal::{Files, MATERIAL};
@@ -78,26 +79,36 @@ pub(in crate::ledger) fn check_all(files: &Files, state: &State) -> Vec<(Digest,
     state.all_material().filter(|material| !material.forgotten).filter_map(fault).collect()
 }
 
-/// Copies what is retained, and returns what is unavailable. A file with no record yet comes along
-/// unchecked, since an unconfirmed transaction may cite it.
-pub(in crate::ledger) fn copy_all(from: &Files, to: &Files, state: &State) -> Result<Vec<Digest>> {
-    let listed = from.dir.list(MATERIAL)?.unwrap_or_default();
-    let unrecorded = listed.iter().filter_map(|name| name.parse().ok()).filter(|&it| state.material(it).is_none());
-    let retained = state.all_material().filter(|it| !it.forgotten).map(|it| it.digest);
+/// Copies the material that `recorded` retains, and returns what is unavailable. A file with no record
+/// comes along, unchecked, only if the next writer would not erase it.
+pub(in crate::ledger) fn copy_all(
+    from: &Files,
+    to: &Files,
+    recorded: &Recorded,
+    state: Option<&State>,
+) -> Result<Vec<Digest>> {
     let mut unavailable = Vec::new();
-    for (count, digest) in retained.chain(unrecorded).enumerate() {
-        if count == 0 {
-            to.dir.ensure_dir(MATERIAL)?;
+    let Some(listing) = Listing::read(from, state, Loss::so_far(from)?)? else {
+        return Ok(recorded.retained().map(|material| material.digest).collect());
+    };
+    to.dir.ensure_dir(MATERIAL)?;
+    let new_draft = || Draft::create(&to.dir, &format!("{MATERIAL}/{DRAFT}copy"));
+    for material in recorded.retained() {
+        let mut draft = new_draft()?;
+        match material.check(from, |piece| draft.append(piece)) {
+            Ok(_) => draft.publish(&name_of(material.digest))?,
+            Err(Error::Unavailable { .. }) => unavailable.push(material.digest),
+            Err(error) => return Err(error),
         }
-        let mut draft = Draft::create(&to.dir, &format!("{MATERIAL}/draft-copy"))?;
-        let copied = match (state.material(digest), from.dir.open_if_present(&name_of(digest))?) {
-            (Some(material), _) => material.check(from, |piece| draft.append(piece)).map(drop),
-            (None, Some(file)) => file.read_pieces(0..u64::MAX, |piece| draft.append(piece)),
-            (None, None) => continue,
-        };
-        match copied {
-            Err(Error::Unavailable { .. }) => unavailable.push(digest),
-            copied => copied.and_then(|()| draft.publish(&name_of(digest)))?,
+    }
+    for &digest in &listing.digests {
+        if recorded.get(digest).is_none()
+            && listing.fate(digest, None) != Fate::Erase
+            && let Some(file) = from.dir.open_if_present(&name_of(digest))?
+        {
+            let mut draft = new_draft()?;
+            file.read_pieces(0..u64::MAX, |piece| draft.append(piece))?;
+            draft.publish(&name_of(digest))?;
         }
     }
     Ok(unavailable)

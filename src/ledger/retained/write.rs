@@ -1,17 +1,17 @@
 use std::io::{self, Read};
 
+use parking_lot::{Mutex, MutexGuard};
 use wal_format::{Digest, LedgerId};
 
-use super::{Privacy, SALT_LEN, name_of};
+use super::{DRAFT, Privacy, SALT_LEN, STORING, name_of};
+use crate::ledger::registry::check_role;
 use crate::ledger::registry::records::{MaterialForgotten, MaterialStored};
-use crate::ledger::registry::{Registry, check_role};
 use crate::ledger::{Ledger, Receipt};
-use crate::storage::Draft;
-use crate::wal::{Files, MATERIAL};
+use crate::storage::{Access, Draft};
+use crate::wal::{self, MATERIAL};
 use crate::{Error, Result};
 
 const PIECE: u64 = 1 << 20;
-const DRAFT: &str = "draft-";
 
 /// Bytes that are written, and have no name yet.
 pub(crate) struct Incoming {
@@ -21,6 +21,7 @@ pub(crate) struct Incoming {
 
 impl Incoming {
     pub fn receive(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Self> {
+        ledger.log.check_process()?;
         check_role(role).map_err(Error::invalid)?;
         let (dir, private) = (&ledger.reader.files.dir, privacy == Privacy::Private);
         dir.ensure_dir(MATERIAL)?;
@@ -38,38 +39,83 @@ impl Incoming {
         Ok(Self { draft, record: MaterialStored { digest: hasher.finish(), bytes, role: role.into(), private } })
     }
 
+    /// Gives the bytes their name, and records them. If that is refused, the bytes are gone.
     pub fn record(self, ledger: &Ledger) -> Result<Digest> {
-        let MaterialStored { digest, role, .. } = &self.record;
-        let _no_forgetting = ledger.erasure.read();
-        self.draft.publish(&name_of(*digest))?;
-        let known = ledger.inspect(|state| state.material(*digest))?;
-        if known.is_none_or(|known| known.forgotten || !known.roles.contains(role)) {
-            ledger.commit_own(&self.record)?;
+        let digest = self.record.digest;
+        let _only_user = ledger.material_locks.lock(digest);
+        let retained = ledger.inspect(|state| state.material(digest))?.filter(|known| !known.forgotten);
+        match retained {
+            Some(known) if known.roles.contains(&self.record.role) => {
+                ledger.check_authority()?;
+                self.draft.publish(&name_of(digest))?;
+            }
+            None if ledger.reader.files.dir.open_if_present(&name_of(digest))?.is_none() => self.store_new(ledger)?,
+            // The file is owed to an earlier record, so it stays whatever becomes of this one.
+            _ => self.store(ledger)?,
         }
-        Ok(*digest)
+        Ok(digest)
+    }
+
+    fn store(self, ledger: &Ledger) -> Result<()> {
+        self.draft.publish(&name_of(self.record.digest))?;
+        ledger.commit_own(&self.record).map(drop)
+    }
+
+    /// The marker tells the next writer that the file is safe to erase, if it finds no record of it.
+    fn store_new(self, ledger: &Ledger) -> Result<()> {
+        let dir = &ledger.reader.files.dir;
+        let file = name_of(self.record.digest);
+        let marker = format!("{MATERIAL}/{STORING}{}", self.record.digest);
+        dir.open(&marker, Access::Create)?;
+        let stored = self.store(ledger);
+        let is_settled = match &stored {
+            Ok(()) => true,
+            Err(Error::OutcomeUnknown(_)) => false,
+            Err(_) => dir.remove(&file).and_then(|()| dir.sync_dir(MATERIAL)).is_ok(),
+        };
+        if is_settled {
+            // If this fails, the next writer removes it.
+            let _ = dir.remove(&marker);
+        }
+        stored
     }
 }
 
 pub(crate) fn forget(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Option<Receipt>> {
-    let _no_storing = ledger.erasure.write();
-    let is_forgotten = ledger.inspect(|state| state.material(digest).is_some_and(|known| known.forgotten))?;
-    let record = MaterialForgotten { digest, reason: reason.into() };
-    let receipt = if is_forgotten { None } else { Some(ledger.commit_own(&record)?) };
-    let dir = &ledger.reader.files.dir;
-    if dir.list(MATERIAL)?.is_some() {
-        dir.remove(&name_of(digest))?;
-        dir.sync_dir(MATERIAL)?;
+    ledger.log.check_process()?;
+    let _only_user = ledger.material_locks.lock(digest);
+    let files = &ledger.reader.files;
+    let set_aside = wal::quarantined_material(digest);
+    let receipt = match ledger.inspect(|state| state.material(digest))? {
+        Some(known) if known.forgotten => ledger.check_authority().map(|()| None)?,
+        None if files.dir.open_if_present(&set_aside)?.is_some() => {
+            return Err(Error::refused(format!(
+                "the log has no record of the material {digest}, which was set aside; to erase it, delete {}",
+                files.dir.path(&set_aside).display()
+            )));
+        }
+        _ => Some(ledger.commit_own(&MaterialForgotten { digest, reason: reason.into() })?),
+    };
+    if files.dir.list(MATERIAL)?.is_some() {
+        files.dir.remove(&name_of(digest))?;
+        files.dir.sync_dir(MATERIAL)?;
     }
+    wal::erase_quarantined_material(files, digest)?;
     Ok(receipt)
 }
 
-/// Finishes erasures that a crash cut off, and removes half-written drafts, which may be private.
-/// A whole file with no record stays: a repair may have cut its record.
-pub(in crate::ledger) fn tidy(files: &Files, registry: &Registry) -> Result<()> {
-    let Some(names) = files.dir.list(MATERIAL)? else { return Ok(()) };
-    let is_forgotten = |digest| registry.material.get(&digest).is_some_and(|entry| entry.forgotten);
-    for name in names.iter().filter(|name| name.starts_with(DRAFT) || name.parse().is_ok_and(is_forgotten)) {
-        files.dir.remove(&format!("{MATERIAL}/{name}"))?;
+/// Lets one thread at a time store or erase a file, so that none comes between a file and its record.
+/// Digests that start with the same byte share a lock.
+pub(in crate::ledger) struct FileLocks([Mutex<()>; 256]);
+
+impl FileLocks {
+    pub fn new() -> Self {
+        Self([const { Mutex::new(()) }; 256])
     }
-    files.dir.sync_dir(MATERIAL)
+
+    #[expect(clippy::indexing_slicing, reason = "there is a lock for every value of a byte")]
+    fn lock(&self, digest: Digest) -> MutexGuard<'_, ()> {
+        let [first_byte, ..] = *digest.as_bytes();
+        self.0[usize::from(first_byte)].lock()
+    }
 }
