@@ -1,5 +1,7 @@
 //! What every domain defines in the same way.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use wal_format::{Digest, Domain, Hasher, payload};
 
@@ -121,10 +123,25 @@ pub(crate) fn plain_digest(bytes: &[u8]) -> Digest {
     hasher.finish()
 }
 
+/// A user's text in quotes, for a message. A long one is cut.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("{:?}", shortened(text, 300))
+}
+
+/// A text of at most about `bytes`, with its middle left out.
+pub(crate) fn shortened(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let (start, _) = text.split_at(text.floor_char_boundary(bytes / 2));
+    let (_, end) = text.split_at(text.ceil_char_boundary(text.len() - bytes / 2));
+    format!("{start}…{end}").into()
+}
+
 /// `"a", "b", and 7 more`, for a message.
 pub(crate) fn some_of(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut ids = ids.into_iter();
-    let named: Vec<_> = ids.by_ref().take(20).map(|id| format!("{:?}", id.as_ref())).collect();
+    let named: Vec<_> = ids.by_ref().take(20).map(|id| quoted(id.as_ref())).collect();
     match ids.count() {
         0 if named.is_empty() => "none".into(),
         0 => named.join(", "),

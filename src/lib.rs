@@ -73,6 +73,7 @@ pub mod fog;
 mod json;
 mod ledger;
 pub mod material;
+mod memory;
 #[cfg(feature = "mirror")]
 pub mod mirror;
 mod parallel;

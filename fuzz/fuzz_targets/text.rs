@@ -14,7 +14,7 @@ use sealbook::{Json, Ledger, Options, SigningKey, VerifierKey};
 static LEDGER: LazyLock<Ledger> = LazyLock::new(|| Options::built_in().disk(&Disk::new(1)).create("run").unwrap());
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    for format in ["list", "json", "junit", "swebench", "inspect", "jsonl", "csv", "pytest", "nextest"] {
+    for format in "list json junit swebench inspect jsonl csv pytest nextest trx nunit xunit ctrf gotest tap".split(' ') {
         let mut importer = Importer::default();
         importer.format = Some(format.parse().unwrap());
         let _ = (importer.plan("plan", data), importer.results("results", data, &Claim::default()));

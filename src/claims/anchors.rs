@@ -94,6 +94,10 @@ impl Anchors {
         if !self.keys.is_empty() && proofs.close.is_none() {
             reasons.note(Rule::MissingProof, "the bundle was exported with no checkpoint that covers the close");
         }
+        // The anchor comes before the evidence, so it cannot show that the evidence is unchanged.
+        if self.keys.is_empty() && self.anchor.is_some() && self.checkpoint.is_none() {
+            reasons.note(Rule::MissingProof, "an --anchor vouches for the results only with a --key or a --checkpoint");
+        }
         with_own.conclude(
             proofs,
             verdict.receipt.as_ref().and_then(|receipt| receipt.first_evidence),

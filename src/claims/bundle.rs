@@ -6,7 +6,7 @@ use super::anchors::Proofs;
 use super::private::Opening;
 use super::verdict::Reasons;
 use super::{Anchors, Claim, ClaimReceipt, Evidence, Manifest, Related, Rule, Status, Verdict};
-use crate::define::encoded;
+use crate::define::{encoded, quoted};
 use crate::{Error, Result};
 
 const FORMAT: &str = "sealbook-claim-bundle/1";
@@ -57,10 +57,12 @@ pub fn verify_bundle(json: &str, anchors: &Anchors) -> Result<Verdict> {
     let not_one = |cause: &dyn std::fmt::Display| {
         Error::Invalid(format!("not a bundle, as `sealbook claim export` writes: {cause}"))
     };
+    crate::memory::check_room(json.len()).map_err(Error::Invalid)?;
     let Label { format } = serde_json::from_str(json).map_err(|error| not_one(&error))?;
     if format != FORMAT {
-        return Err(not_one(&format_args!("its format is {format:?}, and this program reads {FORMAT:?}")));
+        return Err(not_one(&format_args!("its format is {}, and this program reads {FORMAT:?}", quoted(&format))));
     }
+    crate::memory::check_room_for_json(json).map_err(Error::Invalid)?;
     let mut reasons = Reasons::default();
     let Contents { manifest, claim, evidence, openings, receipt, proofs, related, .. } =
         match serde_json::from_str(json) {

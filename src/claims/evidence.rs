@@ -91,7 +91,7 @@ pub struct Source {
     pub id: Digest,
     /// The name that it was imported under.
     pub name: String,
-    /// How it was read.
+    /// How it was read, and what it reports to have failed outside the plan.
     pub format: String,
     /// How many attempts it reported.
     pub attempts: u64,
@@ -110,6 +110,28 @@ pub struct Results {
     pub source: Source,
     /// What it reported, in any order.
     pub attempts: Vec<Attempt>,
+}
+
+impl Source {
+    /// In `format`, this comes before the names of what failed and is no assignment.
+    const OTHER_FAILURES: &str = "; failed outside the plan: ";
+
+    pub(super) fn format_with(read_as: &str, other_failures: &[String]) -> String {
+        if other_failures.is_empty() {
+            return read_as.into();
+        }
+        format!("{read_as}{}{}", Self::OTHER_FAILURES, other_failures.join(", "))
+    }
+
+    pub(super) fn read_as(&self) -> &str {
+        self.format.split_once(Self::OTHER_FAILURES).map_or(&self.format, |(read_as, _)| read_as)
+    }
+
+    /// What a verdict says of the failures in this file that are in none of its counts.
+    pub(super) fn caveat(&self) -> Option<String> {
+        let (_, failures) = self.format.split_once(Self::OTHER_FAILURES)?;
+        Some(format!("what failed outside the plan, which {:?} reports and no count includes: {failures}", self.name))
+    }
 }
 
 impl Results {

@@ -9,7 +9,7 @@ use super::records::Imported;
 use super::reducer::Load;
 use super::tally::{Addition, Tally};
 use super::verdict::Reasons;
-use super::{Claim, ClaimReceipt, Manifest, Rule, Source, Verdict};
+use super::{Claim, ClaimReceipt, Manifest, Outcome, Rule, Source, Verdict};
 use crate::define::require;
 use crate::{Digest, Refusal};
 
@@ -99,9 +99,15 @@ impl Experiment {
     }
 
     pub(super) fn verdict(&self, opened: &BTreeSet<Digest>) -> Verdict {
-        let verdict =
+        let mut verdict =
             Verdict::of((&self.manifest, self.manifest_digest), &self.claim, &self.tally, opened, Reasons::default());
+        verdict.name_other_failures(self.sources.values().map(|(source, _)| source));
         Verdict { receipt: self.closed.as_ref().map(|(_, receipt)| receipt.clone()), ..verdict }
+    }
+
+    pub(super) fn has_result(&self, id: &str) -> bool {
+        let standing = self.manifest.index_of(id).and_then(|index| self.tally.standings.get(index));
+        standing.is_some_and(|standing| standing.outcome != Outcome::Unfinished)
     }
 
     pub(super) fn receipt(&self) -> ClaimReceipt {

@@ -25,9 +25,12 @@ mod bundle;
 mod claim;
 mod evidence;
 mod experiment;
+mod fit;
 #[cfg(feature = "import")]
 mod import;
+mod intake;
 mod manifest;
+mod origin;
 mod private;
 mod read;
 mod records;

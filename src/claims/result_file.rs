@@ -1,25 +1,25 @@
 use std::collections::BTreeMap;
 
-use wal_format::Domain;
-
-use super::evidence::attempts_digest;
-use super::experiment::Experiment;
-use super::private::{self, Pack};
-use super::{Attempt, Claims, Field, Source};
+use super::origin::Origin;
+use super::{Attempt, Field, Source, private};
 use crate::{Digest, Ledger, Result};
-
-const SOURCE: Domain = Domain::new("sealbook source");
 
 /// The attempts that one file reports, ready to be imported.
 #[derive(Debug, Clone)]
 pub struct ResultFile {
     pub(super) name: String,
-    format: String,
-    digest: Digest,
+    pub(super) format: String,
+    pub(super) digest: Digest,
     pub(super) attempts: Vec<Attempt>,
     /// By attempt and group.
     pub(super) private: BTreeMap<(usize, String), String>,
     pub(super) warnings: Vec<String>,
+    /// One for each attempt, or none where an id alone tells what an attempt is at.
+    pub(super) origins: Vec<Origin>,
+    /// What failed and is no assignment, such as a hook.
+    pub(super) other_failures: Vec<String>,
+    /// Whether more of it is understood than if it was imported before.
+    pub(super) may_fill_gaps: bool,
 }
 
 impl ResultFile {
@@ -27,14 +27,16 @@ impl ResultFile {
     /// is what makes a second import of the same file change nothing.
     pub fn new(name: impl Into<String>, format: impl Into<String>, bytes: &[u8], mut attempts: Vec<Attempt>) -> Self {
         attempts.iter_mut().zip(0..).for_each(|(attempt, index)| attempt.index = index);
-        let (private, warnings) = Default::default();
         Self {
             name: name.into(),
             format: format.into(),
             digest: crate::define::plain_digest(bytes),
             attempts,
-            private,
-            warnings,
+            private: BTreeMap::new(),
+            warnings: Vec::new(),
+            origins: Vec::new(),
+            other_failures: Vec::new(),
+            may_fill_gaps: false,
         }
     }
 
@@ -50,59 +52,30 @@ impl ResultFile {
         &self.attempts
     }
 
-    /// Where the file's own totals disagree with its contents. Only the contents are evidence.
+    /// What was not understood or was left out, and where the file's own totals disagree with its contents.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// An id that is free, or `None` if this file was imported before, or is among `taken`.
-    ///
-    /// An id rests on the public part alone, and numbers the files that agree in that.
-    pub(super) fn new_id(
-        &self,
-        ledger: &Ledger,
-        experiment: &str,
-        taken: &[(Digest, &Self)],
-    ) -> Result<Option<Digest>> {
-        if self.was_read_another_way(ledger, experiment)? {
-            return Ok(None);
-        }
-        let public = attempts_digest(&self.attempts);
-        for id in (0u64..).map(|number| SOURCE.hash_parts(&[public.as_bytes(), &number.to_le_bytes()])) {
-            let known = ledger.query(|claims: &Claims| {
-                claims.experiment(experiment).map(|it| it.sources.get(&id).map(|(source, _)| source.clone()))
-            })??;
-            let earlier = match (known, taken.iter().find(|(other, _)| *other == id)) {
-                (None, None) => return Ok(Some(id)),
-                (None, Some((_, file))) => Some(file.digest),
-                (Some(source), _) => file_digest(ledger, &source)?,
-            };
-            // With its private fields gone, nothing tells the earlier file from this one.
-            if earlier.is_none_or(|earlier| earlier == self.digest) {
-                break;
-            }
-        }
-        Ok(None)
-    }
-
-    /// Importing a file again by a kinder column would add attempts that never ran.
-    fn was_read_another_way(&self, ledger: &Ledger, experiment: &str) -> Result<bool> {
-        let others = |found: &Experiment| {
-            Vec::from_iter(
-                found.sources.values().map(|(source, _)| source).filter(|it| it.format != self.format).cloned(),
-            )
-        };
-        for source in ledger.query(|claims: &Claims| claims.experiment(experiment).map(others))?? {
-            if file_digest(ledger, &source)? == Some(self.digest) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// Drops some attempts, and numbers the others again.
+    pub(super) fn keep_attempts(&mut self, is_kept: impl Fn(&Attempt) -> bool) {
+        self.attempts.retain(is_kept);
+        self.origins.clear();
+        let old_indexes = Vec::from_iter(self.attempts.iter().map(|attempt| attempt.index as usize));
+        let renumber = |((old, group), text)| Some(((old_indexes.binary_search(&old).ok()?, group), text));
+        self.private = std::mem::take(&mut self.private).into_iter().filter_map(renumber).collect();
+        self.attempts.iter_mut().zip(0..).for_each(|(attempt, index)| attempt.index = index);
     }
 
     pub(super) fn public_source(&self, id: Digest) -> Source {
-        let (name, format, attempts) = (self.name.clone(), self.format.clone(), self.attempts.len() as u64);
-        Source { id, name, format, attempts, file_digest: Some(self.digest), private: None }
+        Source {
+            id,
+            name: self.name.clone(),
+            format: Source::format_with(&self.format, &self.other_failures),
+            attempts: self.attempts.len() as u64,
+            file_digest: Some(self.digest),
+            private: None,
+        }
     }
 
     /// Retains the private fields, and gives the attempts as the log will hold them.
@@ -122,10 +95,4 @@ impl ResultFile {
         });
         Ok((source, attempts))
     }
-}
-
-/// The digest of a file with private fields is private too, and is forgotten with them.
-fn file_digest(ledger: &Ledger, source: &Source) -> Result<Option<Digest>> {
-    let pack = ledger.inspect(|state| source.private.and_then(|pack| state.material(pack)))?;
-    Ok(source.file_digest.or(Pack::open(ledger.reader(), pack)?.map(|pack| pack.file)))
 }

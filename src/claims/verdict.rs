@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::tally::Tally;
-use super::{Claim, ClaimReceipt, Evidence, Manifest, Outcome};
+use super::{Claim, ClaimReceipt, Evidence, Manifest, Outcome, Source};
 use crate::define::{names, require, some_of};
 use crate::{Digest, Refusal};
 
@@ -57,7 +57,7 @@ names! {
         MissingGroup = "missing_group",
         /// A required opening is absent, or its bytes are gone.
         MissingOpening = "missing_opening",
-        /// A key was supplied, and the bundle has nothing for it to vouch for.
+        /// A key or an anchor was supplied, and nothing ties the bundle's receipt to it.
         MissingProof = "missing_proof",
     }
 }
@@ -79,7 +79,7 @@ impl Rule {
             Self::WithheldAttempts => (InconclusiveCoverage, "these files reported more attempts than are here"),
             Self::MissingGroup => (InconclusiveSufficiency, "an attempt at each of these lacks a required field group"),
             Self::MissingOpening => (InconclusiveSufficiency, "a required opening of each of these is absent or gone"),
-            Self::MissingProof => (InconclusiveSufficiency, "no proof ties the receipt to the supplied key"),
+            Self::MissingProof => (InconclusiveSufficiency, "no proof ties the receipt to what was supplied"),
         }
     }
 }
@@ -207,7 +207,9 @@ pub fn verify(manifest: &Manifest, claim: &Claim, evidence: &Evidence, opened: &
     }
     let results = evidence.results.iter().map(|it| (&it.source, it.attempts.iter()));
     tally.add(claim, tally.judge(manifest, claim, results, &mut reasons));
-    Verdict::of((manifest, digest), claim, &tally, opened, reasons)
+    let mut verdict = Verdict::of((manifest, digest), claim, &tally, opened, reasons);
+    verdict.name_other_failures(evidence.results.iter().map(|results| &results.source));
+    verdict
 }
 
 impl Verdict {
@@ -254,6 +256,10 @@ impl Verdict {
         verdict.not_shown.push("whether there were other runs: what was never imported cannot be seen".into());
         verdict.add(reasons);
         verdict
+    }
+
+    pub(super) fn name_other_failures<'a>(&mut self, sources: impl Iterator<Item = &'a Source>) {
+        self.not_shown.extend(BTreeSet::from_iter(sources.filter_map(Source::caveat)));
     }
 
     pub(super) fn add(&mut self, reasons: Reasons) {

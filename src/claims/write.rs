@@ -1,9 +1,11 @@
 //! Committing, importing, opening and closing.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::intake::Intake;
 use super::private::Pack;
 use super::read::read_results;
 use super::records::{self, Assignments, Attempts, Opened, Part};
@@ -39,6 +41,8 @@ pub struct Imported {
     pub attempts: u64,
     /// The transaction, or `None` if nothing was new.
     pub seq: Option<u64>,
+    /// What was not understood, was left out or failed outside the plan, each after its file's name.
+    pub warnings: Vec<String>,
 }
 
 /// A private field that [`open`] disclosed.
@@ -91,11 +95,20 @@ pub fn import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result
 }
 
 fn try_import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result<Imported> {
-    let (mut new, mut outcome) = (Vec::new(), Imported::default());
+    let mut intake = Intake::new(ledger, experiment)?;
+    let mut outcome = Imported::default();
+    let mut new = Vec::new();
     for file in files {
-        let id = file.new_id(ledger, experiment, &new)?;
-        if id.is_some() { &mut outcome.imported } else { &mut outcome.duplicates }.push(file.name.clone());
-        new.extend(id.map(|id| (id, file)));
+        let mut file =
+            ledger.query(|claims: &Claims| claims.committed(experiment).map(|(plan, _)| file.fitted_to(plan)))??;
+        outcome.warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
+        match intake.admit(&mut file)? {
+            Some(id) => {
+                outcome.imported.push(file.name.clone());
+                new.push((id, file));
+            }
+            None => outcome.duplicates.push(file.name.clone()),
+        }
     }
     let Some(&(series, _)) = new.first() else { return Ok(outcome) };
     let manifest_digest = ledger.read(|claims: &Claims| preflight(claims, experiment, &new))??;
@@ -109,7 +122,7 @@ fn try_import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result
 }
 
 /// Runs the rules before any material or part is stored. Returns the manifest's digest.
-fn preflight(claims: &Claims, experiment: &str, files: &[(Digest, &ResultFile)]) -> Result<Digest> {
+fn preflight(claims: &Claims, experiment: &str, files: &[(Digest, Cow<'_, ResultFile>)]) -> Result<Digest> {
     let (found, mut reasons) = (claims.still_open(experiment)?, Reasons::default());
     let sources = Vec::from_iter(files.iter().map(|(id, file)| file.public_source(*id)));
     let results = sources.iter().zip(files.iter().map(|(_, file)| file.attempts.iter()));

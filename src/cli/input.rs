@@ -1,12 +1,14 @@
 //! Files that are named on the command line, where `-` is stdin.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use encoding_rs::Encoding;
 use sealbook::{Error, Result};
 use serde::de::DeserializeOwned;
+use walkdir::{DirEntry, WalkDir};
 
 pub struct Input {
     pub name: String,
@@ -35,14 +37,30 @@ impl Input {
         let (limit, mut bytes) = (mebibytes << 20, Vec::new());
         if self.len.is_none_or(|len| len <= limit) {
             let mut limited = self.bytes.by_ref().take(limit + 1);
-            bytes.reserve_exact(self.len.unwrap_or_default() as usize);
-            limited.read_to_end(&mut bytes).map_err(|error| Error::io("read", &self.name, error))?;
+            let reserved = bytes.try_reserve_exact(self.len.unwrap_or_default() as usize).map_err(io::Error::from);
+            reserved.and_then(|()| limited.read_to_end(&mut bytes)).map_err(|error| match error.kind() {
+                ErrorKind::OutOfMemory => {
+                    Error::Invalid(format!("{} is too large for the memory that this process can get", self.name))
+                }
+                _ => Error::io("read", &self.name, error),
+            })?;
             if bytes.len() as u64 <= limit {
                 return Ok(bytes);
             }
         }
         Err(Error::Invalid(format!("{} is larger than the limit of {mebibytes} MiB", self.name)))
     }
+}
+
+/// Every file in a folder and the folders below it, in the order of their names. Hidden ones are left out.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        let entry = entry.map_err(|error| Error::Invalid(format!("could not list {}: {error}", folder.display())))?;
+        files.extend(entry.file_type().is_file().then(|| entry.into_path()));
+    }
+    Ok(files)
 }
 
 /// The largest proof holds the largest transaction, in base64.
@@ -56,9 +74,10 @@ pub fn read_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result
 pub fn read_text_up_to<T>(mebibytes: u64, path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let mut input = Input::open(path)?;
     let bytes = input.read(mebibytes)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => read(&text),
-        _ => Err(Error::Invalid("not valid UTF-8; save the file as UTF-8".into())),
+    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding_rs::UTF_8, 0));
+    match encoding.decode_without_bom_handling_and_without_replacement(bytes.split_at(mark).1) {
+        Some(text) => read(&text),
+        None => Err(Error::Invalid("not valid UTF-8; save the file as UTF-8".into())),
     }
     .map_err(|error| match error {
         Error::Invalid(cause) => Error::Invalid(format!("{}: {cause}", input.name)),

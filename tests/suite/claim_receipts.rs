@@ -114,6 +114,9 @@ fn anchored_needs_both_checkpoints_in_their_places_under_the_key() {
     for (arguments, code, anchored) in [
         (format!("true --key {key} --anchor anchor --checkpoint closed"), 0, true),
         ("true".into(), 0, false),
+        ("false --anchor anchor".into(), 3, false),
+        ("true --anchor anchor --checkpoint closed".into(), 0, false),
+        ("false --anchor anchor --checkpoint closed".into(), 1, false),
         (format!("true --key {other}"), 1, false),
         (format!("false --key {key} --checkpoint closed"), 1, false),
     ] {

@@ -1,69 +1,10 @@
-//! Inspect logs, tables and test runners' lists.
-
-use std::io::{Cursor, Write};
+//! Tables and test runners' lists.
 
 use sealbook::claims::{Claim, Direction, Format, Importer, Outcome, Scoring};
-use serde_json::{Value, json};
-use zip::CompressionMethod;
+use serde_json::json;
 
+use crate::results::{Job, plan_of};
 use crate::support::{Sandbox, assert_fails};
-
-fn header() -> Value {
-    json!({"version": 2, "plan": {}, "eval": {"dataset": {"sample_ids": [1, "two"]}, "config": {"epochs": 2}},
-        "results": {"completed_samples": 4, "scores": [{"name": "judge", "metrics": {"accuracy": {"value": 0.625}}}]}})
-}
-
-fn samples() -> [Value; 4] {
-    [
-        (json!(1), 1, json!("C")),
-        (json!(1), 2, json!("P")),
-        (json!("two"), 1, json!(true)),
-        (json!("two"), 2, json!("I")),
-    ]
-    .map(|(id, epoch, value)| json!({"id": id, "epoch": epoch, "input": "NaN?", "scores": {"judge": {"value": value}}}))
-}
-
-fn eval_file(method: CompressionMethod, header_name: &str, samples: &[Value]) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    let members = samples.iter().enumerate().map(|(number, sample)| (format!("samples/{number}.json"), sample.clone()));
-    for (name, value) in members.chain([(header_name.into(), header())]) {
-        zip.start_file(name, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
-        zip.write_all(value.to_string().as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
-}
-
-fn check_log(name: &str, bytes: &[u8], code: i32) -> (Value, String) {
-    let sandbox = Sandbox::with_ledger();
-    sandbox.write(name, bytes);
-    sandbox.run(&format!("claim commit run e --assignments {name}")).exits(0);
-    let warnings = sandbox.run(&format!("claim import run e {name}")).exits(0).stderr;
-    (sandbox.json("claim check run e", code), warnings)
-}
-
-#[test]
-fn each_sample_in_each_epoch_is_an_assignment_and_the_score_is_the_logs_own() {
-    let mut whole = header();
-    whole["samples"] = json!(samples());
-    for (name, bytes) in [
-        ("log.json", whole.to_string().replace("\"plan\":{}", "\"plan\":[NaN,-Infinity]").into_bytes()),
-        ("log.eval", eval_file(CompressionMethod::Deflated, "header.json", &samples())),
-        ("log.eval", eval_file(CompressionMethod::Zstd, "header.json", &samples())),
-    ] {
-        let (check, warnings) = check_log(name, &bytes, 0);
-        assert_eq!((&check["assignments"], &check["score"], warnings.as_str()), (&json!(4), &json!(0.625), ""));
-    }
-}
-
-#[test]
-fn an_unfinished_log_names_its_gaps_and_a_cut_one_is_refused() {
-    let bytes = eval_file(CompressionMethod::Deflated, "_journal/start.json", &samples()[..3]);
-    let (check, warnings) = check_log("log.eval", &bytes, 3);
-    assert_eq!(check["missing"], json!(["two_epoch_2"]));
-    assert!(warnings.contains("says 4 samples completed, and the log holds 3"), "{warnings}");
-    assert_fails(Importer::default().plan("log.eval", &bytes[..bytes.len() - 30]), "expected a whole .eval log");
-    assert_fails(Importer::default().plan("log.eval", b"<xml/>"), "expected an Inspect log");
-}
 
 fn rows(name: &str, text: &str) -> sealbook::Result<Vec<(String, Outcome, Option<f64>)>> {
     let mut claim = Claim::default();
@@ -78,7 +19,7 @@ fn a_table_means_the_same_however_it_was_saved() {
         ("r.csv", "id,outcome,f1\n007,passed,0.5\n\"a,b\",failed,\n"),
         ("r.csv", "\u{feff}sep=;\r\nResults, May\r\n\r\n ID ;Status;F1;\r\n007;PASS;0,5;\r\n;;;\r\na,b;Fail;N/A;\r\n"),
         ("r.tsv", "f1\tpassed\tid\n5e-1\tTRUE\t007\nnan\t0.0\ta,b"),
-        ("r.csv", "id,f1\n007,.5\nid,f1\n\"a,b\",inf\n"),
+        ("r.csv", "id,f1,result\n007,.5,ok\nid,f1,result\n\"a,b\",inf,no\n"),
         (
             "r.jsonl",
             "{\"id\": \"007\", \"passed\": true, \"f1\": 0.5}\r\n\r\n{\"id\": \"a,b\", \"passed\": 0, \"f1\": NaN}",
@@ -98,7 +39,7 @@ fn a_table_that_is_cut_or_ambiguous_names_its_line() {
         ("r.csv", "id,f1,F1\na,1,0", "more than one column"),
         ("r.csv", "name,f1\na,1", "--id-field"),
         ("r.csv", "id,outcome\na,pass", "no row has the field `f1`"),
-        ("r.jsonl", "{\"id\": 1, \"f1\": 1}\n{\"id\": 2, \"f", "line 2: expected a JSON object"),
+        ("r.jsonl", "{\"id\": 1, \"f1\": 1}\n{\"id\": 2, \"f\n{}", "line 2: expected a JSON object"),
     ] {
         assert_fails(rows(name, text), words);
     }
@@ -152,5 +93,48 @@ fn a_table_or_list_that_could_mean_two_things_is_refused_with_the_cause() {
         [("plan.txt", "\u{feff}a\r\n\u{feff}b\r\n"), ("plan.csv", "\u{feff}id\r\na\r\n\u{feff}id\r\n\"b\"")]
     {
         assert_eq!(plan(name, joined).unwrap(), ["a", "b"]);
+    }
+}
+
+#[test]
+fn a_torn_last_line_costs_only_itself() {
+    let row = r#"{"id": "b", "note": "é", "f1": NaN, "passed": true}"#.as_bytes();
+    let mut files = Vec::from_iter(
+        (1..row.len()).map(|end| ("r.jsonl", [br#"{"id": "a", "passed": 0}"#, &b"\n"[..], &row[..end]].concat())),
+    );
+    files.extend(
+        ["b", "b,x", "b,\"x", "b,x,pa"].map(|end| ("r.csv", format!("id,note,outcome\na,x,fail\n{end}").into())),
+    );
+    for (name, bytes) in files {
+        let file = Importer::default().results(name, &bytes, &Claim::default()).unwrap();
+        assert!(file.attempts().len() == 1 && file.warnings()[0].contains("is cut short"), "{bytes:?}");
+    }
+    assert_fails(plan_of("r.jsonl", "{\"id\": 1}\n{\"id\": 2"), "no whole plan");
+}
+
+#[test]
+fn null_and_empty_values_are_absent() {
+    let rows = json!([{"id": "a", "outcome": null, "passed": true, "answer": null}, {"id": "b", "outcome": "pass", "answer": " "},
+        {"id": "c", "outcome": "pass", "answer": "4"}, {"id": "d", "outcome": "NA"}, {"id": "e"}]);
+    let job = Job::planned(&["a", "b", "c", "d", "e"], "--require-group answer");
+    job.import("rows.json", rows.to_string()).exits(0);
+    assert_eq!(job.has([3, 0, 0, 0], &["d", "e"]).verdict()["reasons"][1]["items"], json!(["a", "b"]));
+}
+
+#[test]
+fn a_score_gives_one_outcome_in_every_format() {
+    for (score, outcome) in [
+        (json!(1), Outcome::Passed),
+        (json!("C"), Outcome::Passed),
+        (json!(0.5), Outcome::Failed),
+        (json!("no"), Outcome::Failed),
+        (json!("NaN"), Outcome::Errored),
+    ] {
+        let sample = json!({"id": "a", "epoch": 1, "scores": {"f1": {"value": score}}});
+        let log = json!({"plan": {}, "eval": {"dataset": {}, "config": {}}, "samples": [sample]});
+        let from_log = rows("log.json", &log.to_string()).unwrap();
+        assert_eq!(from_log[0].1, outcome);
+        assert_eq!(rows("r.jsonl", &json!({"id": "a", "f1": score}).to_string()).unwrap(), from_log);
+        assert_eq!(rows("r.csv", &format!("id,f1\na,{score}\n")).unwrap(), from_log);
     }
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod bank;
+mod results;
 mod simulated;
 mod support;
 
@@ -21,8 +22,11 @@ mod faults;
 mod fog;
 mod fog_world;
 mod followers;
+mod formats;
 mod golden;
 mod importers;
+mod inspect;
+mod junit;
 mod killed_writers;
 mod limits;
 mod material;
@@ -30,6 +34,7 @@ mod material;
 mod mirror;
 mod owners;
 mod panics;
+mod plans;
 mod proofs;
 mod properties;
 mod rescue;

@@ -244,7 +244,8 @@ def test_what_the_verifier_is_given(study: Study, tmp_path: Path) -> None:
     stranger = ["--key", json.loads(sealbook("keygen", tmp_path / "key", "--name", "study", "--json"))["vkey"]]
     assert rules(study.file, *stranger) == ["checkpoint_mismatch"]
     assert rules(study.file, *stranger, *study.key) == []
-    assert rules(study.file, "--anchor", study.checkpoint) == ["checkpoint_mismatch"]
+    assert rules(study.file, "--anchor", study.checkpoint) == ["checkpoint_mismatch", "missing_proof"]
+    assert rules(study.file, "--anchor", study.anchor) == ["missing_proof"]
     uncosigned = edited(study, tmp_path, proofs(close=lambda text: text[: text.index("— w ")]))
     assert rules(uncosigned, *study.key, *study.cosigner) == ["checkpoint_mismatch"]
     assert rules(uncosigned, *study.key, *study.cosigner, "--checkpoint", study.checkpoint) == []

@@ -8,8 +8,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use zip::ZipArchive;
 
-use super::{Parsed, Plan, Report, text};
-use crate::claims::{Attempt, Manifest, Outcome};
+use super::report::Report;
+use super::{Parsed, Plan, score, text};
+use crate::claims::{Attempt, Claim, Manifest, Outcome};
 
 const LARGEST_MEMBER: u64 = 1 << 30;
 const LARGEST_UNPACKED: u64 = 16 << 30;
@@ -112,20 +113,22 @@ pub(super) fn plan(bytes: &[u8]) -> Parsed<Plan> {
         return Err(format!("an experiment has at most {} assignments", Manifest::MOST_ASSIGNMENTS));
     }
     let ids = samples.iter().flat_map(|sample| (1..=log.epochs()).map(|epoch| log.id(sample, epoch)));
-    Ok(Plan { assignments: ids.collect(), score_field: log.first_scorer() })
+    Ok(Plan { assignments: ids.collect(), score_field: log.first_scorer(), ..Plan::default() })
 }
 
-pub(super) fn read(bytes: &[u8], field: Option<&str>) -> Parsed<Report> {
+pub(super) fn read(bytes: &[u8], claim: Option<&Claim>) -> Parsed<Report> {
+    let claim = &claim.cloned().unwrap_or_default();
+    let field = claim.score.as_ref().map(|score| score.field.as_str());
     let ((mut log, mut archive), mut report) = (open(bytes)?, Report::default());
     let (inline, field) = (log.samples.take(), field.map(Into::into).or(log.first_scorer()));
     for sample in inline.into_iter().flatten() {
-        add(&mut report, &log, sample, field.as_deref())?;
+        add(&mut report, &log, sample, field.as_deref(), claim)?;
     }
     if let Some(archive) = &mut archive {
         let names =
             archive.file_names().flatten().filter(|name| name.starts_with("samples/") && name.ends_with(".json"));
         for name in Vec::from_iter(names.map(String::from)) {
-            add(&mut report, &log, member(archive, &name)?, field.as_deref())?;
+            add(&mut report, &log, member(archive, &name)?, field.as_deref(), claim)?;
         }
     }
     compare_totals(&mut report, &log, field.as_deref());
@@ -171,23 +174,20 @@ fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Parsed<T> {
         .map_err(|error| format!("expected an Inspect log: {error}"))
 }
 
-fn add(report: &mut Report, log: &Log, sample: Sample, field: Option<&str>) -> Parsed<()> {
+fn add(report: &mut Report, log: &Log, sample: Sample, field: Option<&str>, claim: &Claim) -> Parsed<()> {
     let (id, scores) = (log.id(&sample.id, sample.epoch), sample.scores.unwrap_or_default());
     let value = field.and_then(|field| {
         let inner = || field.split_once('.').and_then(|(scorer, key)| scores.get(scorer)?.value.get(key));
         scores.get(field).map(|score| &score.value).or_else(inner)
     });
     if let Some(field) = field.filter(|_| value.is_none() && !scores.is_empty() && sample.error.is_none()) {
-        report.warnings.extend(report.warnings.is_empty().then(|| format!("the sample {id:?} has no score `{field}`")));
+        report.warn(format!("the sample {id:?} has no score `{field}`"));
     }
     let score = value.and_then(number);
     let attempt = match (&sample.error, score) {
         (Some(error), _) if error.message.contains("CancelledError") => Attempt::new(id, Outcome::Unfinished),
         (Some(_), _) => Attempt::new(id, Outcome::Errored),
-        (None, None) => Attempt::new(id, Outcome::Errored).labelled("unscored"),
-        (None, Some(1.0..)) => Attempt::new(id, Outcome::Passed),
-        (None, Some(..=0.0)) => Attempt::new(id, Outcome::Failed),
-        (None, Some(_)) => Attempt::new(id, Outcome::Failed).labelled("partial"),
+        (None, score) => score::attempt(id, score, claim),
     };
     let fields = [("prompt", sample.input), ("target", sample.target), ("answer", sample.output)];
     let private = fields.into_iter().filter_map(|(group, value)| Some((group, text::plain(&value?))));
@@ -198,12 +198,7 @@ fn add(report: &mut Report, log: &Log, sample: Sample, field: Option<&str>) -> P
 fn number(value: &Value) -> Option<f64> {
     let number = match value {
         Value::Bool(is_right) => f64::from(*is_right),
-        Value::String(word) => match (word.as_str(), word.to_lowercase().as_str()) {
-            ("C", _) | (_, "yes" | "true") => 1.0,
-            ("P", _) => 0.5,
-            ("I" | "N", _) | (_, "no" | "false") => 0.0,
-            _ => word.parse().ok()?,
-        },
+        Value::String(word) => score::of_word(word).or_else(|| word.parse().ok())?,
         other => other.as_f64()?,
     };
     number.is_finite().then_some(number)
@@ -213,11 +208,11 @@ fn compare_totals(report: &mut Report, log: &Log, field: Option<&str>) {
     let is_complete = |it: &&Attempt| it.score.is_some() || it.label.is_some();
     let completed = report.attempts.iter().filter(is_complete).count() as u64;
     let ending = log.status.iter().filter(|status| *status != "success");
-    report.warnings.extend(ending.map(|status| format!("the header gives the run's status as {status:?}")));
+    ending.for_each(|status| report.warn(format!("the header gives the run's status as {status:?}")));
     if let Some(said) =
         log.results.as_ref().and_then(|totals| totals.completed_samples).filter(|&said| said != completed)
     {
-        report.warnings.push(format!("the header says {said} samples completed, and the log holds {completed}"));
+        report.warn(format!("the header says {said} samples completed, and the log holds {completed}"));
     }
     let planned = log
         .eval
@@ -229,8 +224,6 @@ fn compare_totals(report: &mut Report, log: &Log, field: Option<&str>) {
     let metrics = log.scores().find(|score| Some(score.field().as_str()) == field).map(|score| &score.metrics);
     let said = metrics.and_then(|metrics| metrics.get("accuracy").or(metrics.get("mean"))?.get("value")?.as_f64());
     if let Some(said) = said.filter(|said| (said - mean).abs() > 1e-9) {
-        report
-            .warnings
-            .push(format!("the header gives the score {said}, and the mean over all that it planned is {mean}"));
+        report.warn(format!("the header gives the score {said}, and the mean over all that it planned is {mean}"));
     }
 }

@@ -1,60 +1,66 @@
 //! Reading plans and results from the files that other tools write.
+//!
+//! Each format has a reader that fills a [`Report`]. Every reader keeps the same two rules: what it
+//! does not know is reported and never counts as passed, and a run that went badly keeps the
+//! results that it has.
 
+mod ctrf;
+mod detect;
+mod format;
+mod gotest;
 mod inspect;
 mod junit;
+mod nunit;
 mod plan;
-mod separated;
+mod report;
+mod score;
 mod swebench;
 mod table;
+mod tap;
 mod text;
+mod trx;
+mod unpack;
+mod xml;
+mod xunit;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+pub use format::Format;
 
-use serde::de::IgnoredAny;
-
-use super::claim::MOST_GROUPS;
-use super::{Attempt, Claim, Manifest, ResultFile};
-use crate::define::names;
+use self::report::Report;
+use self::table::Table;
+use self::text::Text;
+use super::{Claim, ResultFile};
+use crate::define::shortened;
 use crate::{Error, Result};
 
-names! {
-    /// The form of a file. Any gives a plan, and the first five give results too.
-    #[non_exhaustive]
-    pub enum Format {
-        /// JUnit XML. An id is `classname::name`, or `name` where there is no class.
-        Junit = "junit",
-        /// The final report of a SWE-bench evaluation.
-        Swebench = "swebench",
-        /// An Inspect log, as `.eval` or `.json`. With several epochs an id is `SAMPLE_epoch_N`.
-        Inspect = "inspect",
-        /// One JSON object a line.
-        Jsonl = "jsonl",
-        /// Separated values, with a header.
-        Csv = "csv",
-        /// One id a line.
-        List = "list",
-        /// An array of ids, or an object keyed by id.
-        Json = "json",
-        /// What `pytest --collect-only -q` prints.
-        Pytest = "pytest",
-        /// What `cargo nextest list` prints, in any of its message formats.
-        Nextest = "nextest",
-    }
-}
+/// A value, or the cause and place of what was wrong with the file.
+type Parsed<T> = Result<T, String>;
 
-/// Reads plans and results. The default tells the format by a file's name.
+/// Reads plans and results. The default tells the format by a file's name and contents.
+///
+/// ```
+/// use sealbook::claims::{Claim, Importer, Outcome};
+///
+/// let tap = b"1..2\nok 1 - adds\nnot ok 2 - divides\n";
+/// let importer = Importer::default();
+/// assert_eq!(importer.plan("run.tap", tap)?.assignments, ["adds", "divides"]);
+///
+/// let results = importer.results("run.tap", tap, &Claim::default())?;
+/// assert_eq!(results.attempts()[1].outcome, Outcome::Failed);
+/// # Ok::<(), sealbook::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Importer {
     /// The format.
     pub format: Option<Format>,
-    /// For JSON Lines and CSV: the fields whose values, joined by `::`, are the id. The default is `id`.
+    /// For tables: the fields whose values, joined by `::`, are the id. The default is `id`.
     pub id_fields: Vec<String>,
-    /// For those: the field that gives the outcome. The default is `outcome`, `status`, `result` or `passed`.
+    /// For tables: the field that gives the outcome. The default is `outcome`, `status`, `result` or `passed`.
     pub outcome_field: Option<String>,
-    /// For those: fields to keep as private, besides any that the claim requires.
+    /// For tables: fields to keep as private, besides any that the claim requires.
     pub private_fields: Vec<String>,
+    /// For JUnit XML: attributes and elements of your own, which say nothing about a test's outcome.
+    pub harmless: Vec<String>,
 }
 
 /// What a file says is to be run.
@@ -65,6 +71,8 @@ pub struct Plan {
     pub assignments: Vec<String>,
     /// The field that the file's own score comes from, if it has one.
     pub score_field: Option<String>,
+    /// What was left out of the plan, or may be missing from it.
+    pub warnings: Vec<String>,
 }
 
 impl Importer {
@@ -74,16 +82,7 @@ impl Importer {
     ///
     /// [`Error::Invalid`], with the place, if the bytes are not such a file.
     pub fn plan(&self, name: &str, bytes: &[u8]) -> Result<Plan> {
-        let ids = |read: fn(&str) -> Parsed<Vec<String>>| read(&text::decode(bytes)?);
-        let ids = match self.format.or_else(|| guess(name, bytes)).unwrap_or(Format::List) {
-            Format::Inspect => return inspect::plan(bytes).map_err(|cause| named(name, &cause)),
-            Format::List => ids(plan::list),
-            Format::Json => ids(plan::json),
-            Format::Pytest => ids(plan::pytest),
-            Format::Nextest => ids(plan::nextest),
-            format => self.report(format, bytes, None).map(Report::ids),
-        };
-        Ok(Plan { assignments: ids.map_err(|cause| named(name, &cause))?, score_field: None })
+        self.read_plan(name, bytes).map_err(|cause| in_file(name, &cause))
     }
 
     /// The attempts in a file, with the score and the fields that `claim` asks for. `name` appears
@@ -93,92 +92,81 @@ impl Importer {
     ///
     /// [`Error::Invalid`], with the place, if the bytes are not such a file.
     pub fn results(&self, name: &str, bytes: &[u8], claim: &Claim) -> Result<ResultFile> {
-        let guessed =
-            || guess(name, bytes).map(|format| if format == Format::Json { Format::Swebench } else { format });
-        let format = self.format.or_else(guessed);
-        let format = format.ok_or_else(|| named(name, "the name does not tell the format; give it with --format"))?;
-        let report = self.report(format, bytes, Some(claim)).map_err(|cause| named(name, &cause))?;
-        let read_as =
-            self.outcome_field.as_ref().map_or(format.to_string(), |field| format!("{format}, outcome from {field}"));
-        let mut file = ResultFile::new(name, read_as, bytes, report.attempts);
-        (file.private, file.warnings) = (report.private, report.warnings);
-        file.warnings.extend(file.attempts.is_empty().then(|| "it holds no attempts".into()));
+        let unknown = || in_file(name, "neither its name nor its contents tell the format; give it with --format");
+        let bytes = unpack::gunzip(bytes).map_err(|cause| in_file(name, &cause))?;
+        let format = self.format.or_else(|| detect::results(name, &bytes)).ok_or_else(unknown)?;
+        self.read_results(name, &bytes, format, claim)
+    }
+
+    /// Like [`results`](Self::results), for a file that was found in a folder among others. It is
+    /// `None` if the file is no result file, or is one of another format than this importer's.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`], with the place, if it is a result file that cannot be read.
+    pub fn results_if_any(&self, name: &str, bytes: &[u8], claim: &Claim) -> Result<Option<ResultFile>> {
+        let bytes = unpack::gunzip(bytes).map_err(|cause| in_file(name, &cause))?;
+        let found = detect::among_others(name, &bytes);
+        let wanted = found.filter(|&found| self.format.is_none_or(|given| given == found));
+        wanted.map(|format| self.read_results(name, &bytes, format, claim)).transpose()
+    }
+
+    fn read_plan(&self, name: &str, bytes: &[u8]) -> Parsed<Plan> {
+        let bytes = unpack::gunzip(bytes)?;
+        let format = detect::plan(name, &bytes, self.format)?;
+        let listed = |read: fn(&str) -> Parsed<Vec<String>>| {
+            Ok(Plan { assignments: read(&text::decode(&bytes)?)?, ..Plan::default() })
+        };
+        match format {
+            Format::Inspect => inspect::plan(&bytes),
+            Format::List => listed(plan::list),
+            Format::Json if !detect::is_array_of_rows(&bytes) => listed(plan::json),
+            Format::Pytest => listed(plan::pytest),
+            Format::Nextest => listed(plan::nextest),
+            _ => self.report(format, &bytes, None)?.into_plan(),
+        }
+    }
+
+    fn read_results(&self, name: &str, bytes: &[u8], format: Format, claim: &Claim) -> Result<ResultFile> {
+        let report = self.report(format, bytes, Some(claim)).map_err(|cause| in_file(name, &cause))?;
+        let mut read_as = format.to_string();
+        if let Some(field) = &self.outcome_field {
+            read_as += &format!(", outcome from {field}");
+        }
+        let takes_harmless = format == Format::Junit && !self.harmless.is_empty();
+        if takes_harmless {
+            read_as += &format!(", taking as harmless {}", self.harmless.join(" "));
+        }
+        let mut file = report.into_results(name, read_as, bytes);
+        file.may_fill_gaps = takes_harmless;
         Ok(file)
     }
 
     /// With no claim, only the ids are wanted.
     fn report(&self, format: Format, bytes: &[u8], claim: Option<&Claim>) -> Parsed<Report> {
+        let table = || Table::new(self, claim);
         match format {
-            Format::Junit => junit::read(&text::decode(bytes)?),
-            Format::Swebench => swebench::read(&text::decode(bytes)?),
-            Format::Inspect => {
-                inspect::read(bytes, claim.and_then(|claim| claim.score.as_ref()).map(|it| it.field.as_str()))
+            Format::Junit => Text::of_xml(bytes)?.read(|xml| junit::read(xml, &self.harmless)),
+            Format::Trx => Text::of_xml(bytes)?.read(trx::read),
+            Format::Nunit => Text::of_xml(bytes)?.read(nunit::read),
+            Format::Xunit => Text::of_xml(bytes)?.read(xunit::read),
+            Format::Ctrf => Text::of(bytes)?.read(ctrf::read),
+            Format::Gotest => Text::of(bytes)?.read(gotest::read),
+            Format::Tap => Text::of(bytes)?.read(tap::read),
+            Format::Swebench => Text::of(bytes)?.read(swebench::read),
+            Format::Inspect => inspect::read(bytes, claim),
+            Format::Jsonl | Format::Json => Text::of(bytes)?.read(|text| table::read_json(table(), text)),
+            Format::Csv => Text::of(bytes)?.read(|text| table::read_separated(table(), text)),
+            Format::Parquet => table::read_parquet(table(), bytes),
+            Format::Xlsx => table::read_xlsx(table(), bytes),
+            Format::List | Format::Pytest | Format::Nextest => {
+                Err(format!("the format {format} gives a plan, and no results"))
             }
-            Format::Jsonl => table::Table::new(self, claim).read_json_lines(&text::decode(bytes)?),
-            Format::Csv => separated::read(table::Table::new(self, claim), &text::decode(bytes)?),
-            _ => Err(format!("the format {format} gives a plan, and no results")),
         }
     }
 }
 
-fn named(name: &str, cause: &str) -> Error {
-    Error::Invalid(format!("{name}: {cause}"))
-}
-
-fn guess(name: &str, bytes: &[u8]) -> Option<Format> {
-    Some(match Path::new(name).extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "xml" => Format::Junit,
-        "eval" => Format::Inspect,
-        "jsonl" | "ndjson" => Format::Jsonl,
-        "csv" | "tsv" => Format::Csv,
-        "json" => {
-            // Several tools write `.json`, and the keys of their files would pass for a plan.
-            let keys = |text: &str| {
-                serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&crate::json::standard_json(text)).ok()
-            };
-            let keys = keys(&text::decode(bytes).unwrap_or_default()).unwrap_or_default();
-            let marks = [
-                ("eval", "plan", Format::Inspect),
-                ("unresolved_ids", "error_ids", Format::Swebench),
-                ("rust-suites", "test-count", Format::Nextest),
-            ];
-            let marked = marks.into_iter().find(|(one, other, _)| keys.contains_key(*one) && keys.contains_key(*other));
-            marked.map_or(Format::Json, |(.., format)| format)
-        }
-        _ => return None,
-    })
-}
-
-/// A value, or the cause and place of what was wrong with the file.
-type Parsed<T> = Result<T, String>;
-
-#[derive(Default)]
-struct Report {
-    attempts: Vec<Attempt>,
-    /// By attempt and group.
-    private: BTreeMap<(usize, String), String>,
-    /// Ids that the file names and gives no attempt for.
-    unfinished: Vec<String>,
-    warnings: Vec<String>,
-}
-
-impl Report {
-    fn push<'a>(&mut self, attempt: Attempt, private: impl IntoIterator<Item = (&'a str, String)>) -> Parsed<()> {
-        let index = self.attempts.len();
-        if index == Manifest::MOST_ASSIGNMENTS {
-            return Err(format!("a file holds at most {index} attempts"));
-        }
-        let before = self.private.len();
-        self.private.extend(private.into_iter().map(|(group, text)| ((index, group.into()), text)));
-        if self.private.len() - before > MOST_GROUPS {
-            return Err(format!("an attempt has at most {MOST_GROUPS} private fields"));
-        }
-        self.attempts.push(attempt);
-        Ok(())
-    }
-
-    fn ids(self) -> Vec<String> {
-        let ids = self.attempts.into_iter().map(|attempt| attempt.id).chain(self.unfinished);
-        BTreeSet::from_iter(ids).into_iter().collect()
-    }
+fn in_file(name: &str, cause: &str) -> Error {
+    const LONGEST_CAUSE: usize = 2000;
+    Error::Invalid(format!("{name}: {}", shortened(cause, LONGEST_CAUSE)))
 }

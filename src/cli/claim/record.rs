@@ -1,9 +1,9 @@
 //! The claim commands that add to an experiment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sealbook::claims::{self, Claim, Claims, Direction, Format, Importer, Manifest, Repeats, Scoring};
+use sealbook::claims::{self, Claim, Claims, Direction, Format, Importer, Manifest, Repeats, ResultFile, Scoring};
 use sealbook::{Error, Result};
 use serde_json::json;
 
@@ -16,11 +16,11 @@ const LARGEST_FILE_MIB: u64 = 2048;
 
 #[derive(Args)]
 struct Layout {
-    /// junit, swebench, inspect, jsonl or csv; for a plan also list, json, pytest or nextest
-    /// [default: by the file's extension]
+    /// junit, trx, nunit, xunit, ctrf, gotest, tap, swebench, inspect, or a table as jsonl, json,
+    /// csv, parquet or xlsx; for a plan also list, pytest or nextest [default: as the file shows]
     #[arg(long, value_parser = input::name::<Format>)]
     format: Option<Format>,
-    /// For jsonl and csv: the field that holds the id; several are joined by `::` [default: id]
+    /// For a table: the field that holds the id; several are joined by `::` [default: id]
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     id_field: Vec<String>,
 }
@@ -87,8 +87,11 @@ impl Commit {
             |field| Scoring::new(field, self.direction.unwrap_or(Direction::Higher), self.worst.unwrap_or(0.0));
         claim.score = self.score_field.or(plan.score_field).map(scoring);
 
+        let warnings = Vec::from_iter(plan.warnings.iter().map(|warning| format!("{}: {warning}", input.name)));
+        warnings.iter().for_each(|warning| output::complain(format_args!("warning: {warning}")));
+
         let committed = self.writing.with(|ledger| claims::commit(ledger, &manifest, &claim))?;
-        out.report(&committed, |text| {
+        out.report(&output::with(&committed, json!({"warnings": warnings})), |text| {
             let (name, assignments) = (&self.experiment, count(committed.assignments, "assignment"));
             text.line(match committed.seq {
                 Some(seq) => format!("Committed {name:?} to {assignments}, in transaction {seq}."),
@@ -110,20 +113,23 @@ pub struct Import {
     writing: Writing,
     /// The experiment's name
     experiment: String,
-    /// The results, or - for stdin
+    /// The results: files, folders of them, or - for stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     layout: Layout,
-    /// For jsonl and csv: the field that holds the outcome [default: outcome, status, result or passed]
+    /// For a table: the field that holds the outcome [default: outcome, status, result or passed]
     #[arg(long, value_name = "FIELD")]
     outcome_field: Option<String>,
     /// The field that holds the score; it must be the one that was committed, which is the default
     #[arg(long, value_name = "FIELD")]
     score_field: Option<String>,
-    /// For jsonl and csv: a field to keep as private, besides those that the claim requires
+    /// For a table: a field to keep as private, besides those that the claim requires
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     private: Vec<String>,
+    /// For junit: an attribute or element of your own, which says nothing about a test's outcome
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    harmless: Vec<String>,
 }
 
 impl Import {
@@ -138,19 +144,24 @@ impl Import {
             ));
         }
         let mut importer = self.layout.importer();
-        (importer.outcome_field, importer.private_fields) = (self.outcome_field, self.private);
-        let mut warnings = Vec::new();
-        let read = |path: &PathBuf| {
-            let mut input = Input::open(path)?;
-            let file = importer.results(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?, &claim)?;
-            warnings.extend(file.warnings().iter().map(|warning| format!("{}: {warning}", input.name)));
-            Ok(file)
-        };
-        let files = self.files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        warnings.iter().for_each(|warning| output::complain(format_args!("warning: {warning}")));
+        importer.outcome_field = self.outcome_field;
+        importer.private_fields = self.private;
+        importer.harmless = self.harmless;
+        let mut files = Vec::new();
+        let mut others = Vec::new();
+        for path in &self.files {
+            if path != "-" && path.is_dir() {
+                files.extend(read_folder(path, &importer, &claim, &mut others)?);
+            } else {
+                let mut input = Input::open(path)?;
+                files.push(importer.results(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?, &claim)?);
+            }
+        }
 
-        let imported = self.writing.with(|ledger| claims::import(ledger, &self.experiment, &files))?;
-        out.report(&output::with(&imported, json!({"warnings": warnings})), |text| {
+        let mut imported = self.writing.with(|ledger| claims::import(ledger, &self.experiment, &files))?;
+        imported.warnings.extend(others.iter().map(|name| format!("{name}: left out, since it is no result file")));
+        imported.warnings.iter().for_each(|warning| output::complain(format_args!("warning: {warning}")));
+        out.report(&imported, |text| {
             if let Some(seq) = imported.seq {
                 let (attempts, names) = (count(imported.attempts, "attempt"), list(&imported.imported));
                 text.line(format_args!("Imported {attempts} from {names}, in transaction {seq}."));
@@ -161,6 +172,22 @@ impl Import {
         })?;
         Ok(Exit::Yes)
     }
+}
+
+/// The result files in a folder. The names of its other files go to `others`.
+fn read_folder(folder: &Path, importer: &Importer, claim: &Claim, others: &mut Vec<String>) -> Result<Vec<ResultFile>> {
+    let mut files = Vec::new();
+    for path in input::files_in(folder)? {
+        let mut input = Input::open(&path)?;
+        match importer.results_if_any(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?, claim)? {
+            Some(file) => files.push(file),
+            None => others.push(input.name),
+        }
+    }
+    if files.is_empty() {
+        return Err(Error::Invalid(format!("{} holds no result file", folder.display())));
+    }
+    Ok(files)
 }
 
 /// Read with no lock, so that shards parse their files side by side.

@@ -1,0 +1,198 @@
+//! What a reader finds in a file, and the limits on it.
+
+use std::collections::BTreeMap;
+
+use super::{Parsed, Plan, text};
+use crate::claims::claim::MOST_GROUPS;
+use crate::claims::origin::{self, Origin, Role};
+use crate::claims::{Attempt, Manifest, Outcome, ResultFile};
+use crate::define::{quoted, shortened};
+use crate::memory;
+
+/// Further warnings are only counted.
+const MOST_WARNINGS: usize = 50;
+const LONGEST_WARNING: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Report {
+    pub attempts: Vec<Attempt>,
+    /// One for each attempt, in formats that have them.
+    origins: Vec<Origin>,
+    /// By attempt and group.
+    private: BTreeMap<(usize, String), String>,
+    /// Ids that the file names and gives no attempt for.
+    pub unfinished: Vec<String>,
+    /// What failed outside any test, such as a suite.
+    other_failures: Vec<String>,
+    /// Why the file does not name every item of its run, if it does not.
+    gap: Option<String>,
+    warnings: Vec<String>,
+    further_warnings: usize,
+    pub room: Room,
+}
+
+impl Report {
+    pub fn push<'a>(&mut self, attempt: Attempt, private: impl IntoIterator<Item = (&'a str, String)>) -> Parsed<()> {
+        let index = self.attempts.len();
+        if index == Manifest::MOST_ASSIGNMENTS {
+            return Err(format!("a file holds at most {index} attempts"));
+        }
+        self.room.take_id(&attempt.id)?;
+        for (count, (group, text)) in private.into_iter().filter(|(_, text)| !text::is_empty_value(text)).enumerate() {
+            if count == MOST_GROUPS {
+                return Err(format!("an attempt has at most {MOST_GROUPS} private fields"));
+            }
+            self.room.take(text.len())?;
+            self.private.insert((index, group.into()), text);
+        }
+        self.attempts.push(attempt);
+        Ok(())
+    }
+
+    /// Adds an attempt of a test runner. All that the file says of it is its private `log`.
+    pub fn push_test(&mut self, attempt: Attempt, origin: Origin, log: &str) -> Parsed<()> {
+        let log = Some(log.trim()).filter(|log| !log.is_empty());
+        self.push(attempt, log.map(|log| ("log", log.to_owned())))?;
+        self.origins.push(origin);
+        Ok(())
+    }
+
+    /// Gives the last attempt its origin, in a format whose attempts all have one.
+    pub fn came_from(&mut self, origin: Origin) {
+        self.origins.push(origin);
+    }
+
+    pub fn warn(&mut self, warning: impl AsRef<str>) {
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(shortened(warning.as_ref(), LONGEST_WARNING).into());
+        } else {
+            self.further_warnings += 1;
+        }
+    }
+
+    /// The attempt of a test about which the file says something that is not known here.
+    pub fn not_understood(&mut self, id: String, what: &str) -> Attempt {
+        self.warn(format!("{} has {what}, which is not understood, so it counts as having no result", quoted(&id)));
+        Attempt::new(id, Outcome::Unfinished).labelled("not_understood")
+    }
+
+    /// Notes a failure that belongs to no test. Only `what` is stored, since the cause may be private.
+    pub fn failed_outside(&mut self, what: &str, cause: &str) {
+        let cause = text::lines(cause).next().map_or(String::new(), |(_, line)| format!(": {}", line.trim()));
+        self.warn(format!("{what} failed, outside any test{cause}"));
+        if self.other_failures.len() < MOST_WARNINGS {
+            self.other_failures.push(shortened(what, LONGEST_WARNING).into());
+        }
+    }
+
+    pub fn has_other_failures(&self) -> bool {
+        !self.other_failures.is_empty()
+    }
+
+    /// Notes that the run had items that the file does not name. Its results count, and it gives no plan.
+    pub fn is_not_whole(&mut self, why: String) {
+        self.warn(&why);
+        self.gap.get_or_insert(why);
+    }
+
+    /// A file's own totals are never evidence.
+    pub fn compare_total(&mut self, what: &str, declared: Option<u64>, found: u64) {
+        if let Some(declared) = declared.filter(|&declared| declared != found) {
+            self.warn(format!("the header says {declared} {what}, and the file holds {found}, which are what counts"));
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        self.attempts.iter().map(|attempt| &attempt.id).chain(&self.unfinished)
+    }
+
+    pub fn into_plan(self) -> Parsed<Plan> {
+        if let Some(gap) = self.gap {
+            return Err(format!("it gives no whole plan: {gap}"));
+        }
+        let mut warnings = Vec::from_iter(self.other_failures.iter().map(|what| may_be_missing(what)));
+        let mut ids = self.unfinished;
+        let mut tests = Vec::new();
+        let mut origins = self.origins.into_iter();
+        for Attempt { id, .. } in self.attempts {
+            match origins.next() {
+                None => ids.push(id),
+                Some(Origin { role: Role::Hook, .. }) => warnings.push(may_be_missing(&quoted(&id))),
+                Some(origin) => tests.push((id, origin)),
+            }
+        }
+        let mut room = self.room;
+        ids.extend(origin::tell_apart(tests, |id| room.take_id(id))?);
+        ids.sort_unstable();
+        ids.dedup();
+        warnings.truncate(MOST_WARNINGS);
+        Ok(Plan { assignments: ids, score_field: None, warnings })
+    }
+
+    pub fn into_results(mut self, name: &str, read_as: String, bytes: &[u8]) -> ResultFile {
+        if self.further_warnings > 0 {
+            self.warnings.push(format!("there are {} more warnings", self.further_warnings));
+        }
+        if self.attempts.is_empty() {
+            self.warnings.push("it holds no attempts".into());
+        }
+        let mut file = ResultFile::new(name, read_as, bytes, self.attempts);
+        file.private = self.private;
+        file.origins = self.origins;
+        file.other_failures = self.other_failures;
+        file.warnings = self.warnings;
+        file
+    }
+}
+
+fn may_be_missing(failed: &str) -> String {
+    format!("{failed} failed and is no test, so it is left out; tests that it stopped may be missing from the plan")
+}
+
+/// Counts what a file expands to, and stops it before it passes a limit or the memory runs out.
+#[derive(Default)]
+pub(super) struct Room {
+    id_bytes: usize,
+    taken: usize,
+    /// How much may be taken before the system is asked again.
+    granted: usize,
+}
+
+impl Room {
+    /// The most bytes in all the ids of one file.
+    pub const ID_BYTES: usize = 2 << 30;
+    /// What an item takes besides its id.
+    const ITEM_BYTES: usize = 128;
+    /// What was read is copied as it is recorded, folded into the state and cached.
+    const COPIES: usize = 4;
+
+    pub fn take_id(&mut self, id: &str) -> Parsed<()> {
+        if id.len() > Manifest::LONGEST_ID {
+            return Err(format!(
+                "an id is at most {} bytes, and {} has {}",
+                Manifest::LONGEST_ID,
+                quoted(id),
+                id.len()
+            ));
+        }
+        self.take_ids(1, id.len())
+    }
+
+    /// For `count` ids that have `bytes` in all.
+    pub fn take_ids(&mut self, count: usize, bytes: usize) -> Parsed<()> {
+        self.id_bytes = self.id_bytes.saturating_add(bytes);
+        if self.id_bytes > Self::ID_BYTES {
+            return Err(format!("its ids come to more than the limit of {} GiB", Self::ID_BYTES >> 30));
+        }
+        self.take(count.saturating_mul(Self::ITEM_BYTES).saturating_add(bytes))
+    }
+
+    pub fn take(&mut self, bytes: usize) -> Parsed<()> {
+        self.taken = self.taken.saturating_add(bytes);
+        if self.taken > self.granted {
+            self.granted = self.taken.saturating_add(self.taken / 8).max(memory::SMALL / Self::COPIES);
+            memory::check_room(self.granted.saturating_mul(Self::COPIES))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Parquet tables. Only the columns that are asked for are unpacked.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bytes::Bytes;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::{Field, Row};
+use parquet::schema::types::Type;
+
+use super::super::report::Report;
+use super::super::{Parsed, unpack};
+use super::{Table, in_column, is_named};
+use crate::claims::Manifest;
+use crate::memory;
+
+pub fn read(mut table: Table<'_>, bytes: &[u8]) -> Parsed<Report> {
+    memory::check_room(bytes.len())?;
+    // The parser panics on some damaged files, and on types that it has no conversion for.
+    let read = catch_unwind(AssertUnwindSafe(|| read_rows(&mut table, Bytes::copy_from_slice(bytes))));
+    read.map_err(|_| not_parquet("it is damaged, or a column has a type that cannot be read"))??;
+    table.finish()
+}
+
+fn read_rows(table: &mut Table<'_>, bytes: Bytes) -> Parsed<()> {
+    let file = SerializedFileReader::new(bytes).map_err(not_parquet)?;
+    let metadata = file.metadata();
+    if metadata.file_metadata().num_rows() > Manifest::MOST_ASSIGNMENTS as i64 {
+        return Err(format!("a file holds at most {} attempts", Manifest::MOST_ASSIGNMENTS));
+    }
+    let fields = Vec::from_iter(table.fields());
+    let is_wanted = |column: &str| fields.iter().any(|field| is_named(column, field) || is_named(column, outer(field)));
+    let chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
+    let wanted = chunks.filter(|chunk| chunk.column_path().parts().first().is_some_and(|column| is_wanted(column)));
+    // A list of values that repeat takes next to no bytes in the file.
+    let size = |values: i64, bytes: i64| (values as u64).saturating_mul(size_of::<Field>() as u64).max(bytes as u64);
+    let largest = wanted.map(|chunk| size(chunk.num_values(), chunk.uncompressed_size())).max().unwrap_or_default();
+    if largest > unpack::LARGEST_UNPACKED {
+        return Err(unpack::too_large());
+    }
+    memory::check_room(2 * largest as usize)?;
+
+    let schema = metadata.file_metadata().schema();
+    let columns = Vec::from_iter(schema.get_fields().iter().filter(|column| is_wanted(column.name())).cloned());
+    if columns.is_empty() {
+        return Err(table.no_header());
+    }
+    let projection = Type::group_type_builder(schema.name()).with_fields(columns).build().map_err(not_parquet)?;
+    for (number, row) in (1..).zip(file.get_row_iter(Some(projection)).map_err(not_parquet)?) {
+        let row = row.map_err(not_parquet)?;
+        table.add(&|field: &str| cell(&row, field)).map_err(|cause| format!("row {number}: {cause}"))?;
+    }
+    Ok(())
+}
+
+fn not_parquet(cause: impl std::fmt::Display) -> String {
+    format!("expected a whole Parquet file: {cause}")
+}
+
+fn outer(field: &str) -> &str {
+    field.split_once('.').map_or(field, |(outer, _)| outer)
+}
+
+/// `a.b` is the column of that name, or else `b` inside `a`.
+fn cell(row: &Row, field: &str) -> Parsed<Option<String>> {
+    let column = |name| in_column(row.get_column_iter().map(|(column, value)| (column.as_str(), value)), name);
+    if let Some(value) = column(field)? {
+        return text_of(value).map(Some);
+    }
+    let Some((outer, inner)) = field.split_once('.') else { return Ok(None) };
+    match column(outer)? {
+        Some(Field::Group(group)) => cell(group, inner),
+        Some(Field::Null) => Ok(Some(String::new())),
+        _ => Ok(None),
+    }
+}
+
+fn text_of(value: &Field) -> Parsed<String> {
+    Ok(match value {
+        Field::Null => String::new(),
+        Field::Str(text) => text.clone(),
+        Field::Bytes(bytes) => bytes.as_utf8().map_err(|_| "a cell holds bytes that are not UTF-8")?.into(),
+        Field::Float(number) => number.to_string(),
+        Field::Double(number) => number.to_string(),
+        other => other.to_string(),
+    })
+}

@@ -1,0 +1,103 @@
+//! Telling the files of an import that are new from those that were imported before.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use wal_format::Domain;
+
+use super::evidence::attempts_digest;
+use super::experiment::Experiment;
+use super::private::Pack;
+use super::{Claims, ResultFile, Source};
+use crate::{Digest, Ledger, Result};
+
+const SOURCE: Domain = Domain::new("sealbook source");
+
+/// The sources that an experiment has, and those that one import adds to them.
+pub(super) struct Intake<'a> {
+    ledger: &'a Ledger,
+    experiment: &'a str,
+    sources: BTreeMap<Digest, Source>,
+    /// The digest of each source's file, once it is known. `None` if it was forgotten.
+    file_digests: BTreeMap<Digest, Option<Digest>>,
+    /// The files of this import so far.
+    seen: BTreeSet<Digest>,
+    /// For the files of this import that report the same, the next number to try.
+    next_numbers: BTreeMap<Digest, u64>,
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(ledger: &'a Ledger, experiment: &'a str) -> Result<Self> {
+        let sources_of =
+            |found: &Experiment| found.sources.iter().map(|(id, (source, _))| (*id, source.clone())).collect();
+        let sources = ledger.read(|claims: &Claims| claims.experiment(experiment).map(sources_of))??;
+        Ok(Self {
+            ledger,
+            experiment,
+            sources,
+            file_digests: BTreeMap::new(),
+            seen: BTreeSet::new(),
+            next_numbers: BTreeMap::new(),
+        })
+    }
+
+    /// The id of the source that a file becomes, or `None` if it was imported before.
+    pub fn admit(&mut self, file: &mut Cow<'_, ResultFile>) -> Result<Option<Digest>> {
+        if !self.seen.insert(file.digest) {
+            return Ok(None);
+        }
+        // Importing a file again by a kinder column would add attempts that never ran.
+        if self.was_read_another_way(file)? && !(file.may_fill_gaps && self.keep_only_gaps(file.to_mut())?) {
+            return Ok(None);
+        }
+        self.free_id(file)
+    }
+
+    fn was_read_another_way(&mut self, file: &ResultFile) -> Result<bool> {
+        let others = self.sources.values().filter(|source| source.read_as() != file.format);
+        for id in Vec::from_iter(others.map(|source| source.id)) {
+            if self.file_digest(id)? == Some(file.digest) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Keeps the results of assignments that have none yet, and tells whether there are any.
+    fn keep_only_gaps(&self, file: &mut ResultFile) -> Result<bool> {
+        self.ledger.query(|claims: &Claims| {
+            let found = claims.experiment(self.experiment)?;
+            file.keep_attempts(|attempt| attempt.outcome.ran() && !found.has_result(&attempt.id));
+            Ok(!file.attempts.is_empty())
+        })?
+    }
+
+    /// An id rests on the public part alone, and numbers the files that agree in that.
+    fn free_id(&mut self, file: &ResultFile) -> Result<Option<Digest>> {
+        let public = attempts_digest(&file.attempts);
+        let id_of = |number: u64| SOURCE.hash_parts(&[public.as_bytes(), &number.to_le_bytes()]);
+        let mut number = 0;
+        while self.sources.contains_key(&id_of(number)) {
+            // With its private fields gone, nothing tells the earlier file from this one.
+            if self.file_digest(id_of(number))?.is_none_or(|earlier| earlier == file.digest) {
+                return Ok(None);
+            }
+            number += 1;
+        }
+        let next = self.next_numbers.entry(public).or_insert(number);
+        *next += 1;
+        Ok(Some(id_of(*next - 1)))
+    }
+
+    /// The digest of a file with private fields is private too, and is forgotten with them.
+    fn file_digest(&mut self, id: Digest) -> Result<Option<Digest>> {
+        let Some(source) = self.sources.get(&id) else { return Ok(None) };
+        if let Some(&known) = self.file_digests.get(&id) {
+            return Ok(known);
+        }
+        let pack = self.ledger.inspect(|state| source.private.and_then(|pack| state.material(pack)))?;
+        let digest = source.file_digest.or(Pack::open(self.ledger.reader(), pack)?.map(|pack| pack.file));
+        self.file_digests.insert(id, digest);
+        Ok(digest)
+    }
+}
