@@ -65,7 +65,10 @@
 //! `proptest` turns a failing property test into a witness.
 
 pub mod claims;
-mod define;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod domain;
 mod error;
 pub mod events;
 pub mod evolve;

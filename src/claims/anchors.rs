@@ -6,7 +6,7 @@ use super::experiment::Experiment;
 use super::records::Committed;
 use super::verdict::Reasons;
 use super::{Rule, Verdict};
-use crate::define::encoded;
+use crate::domain::encoded;
 use crate::proof::{Checkpoint, ConsistencyProof, InclusionProof, Tree};
 use crate::{Error, Options, Reader, Record, Result, VerifierKey};
 

@@ -6,7 +6,7 @@ use super::anchors::Proofs;
 use super::private::Opening;
 use super::verdict::Reasons;
 use super::{Anchors, Claim, ClaimReceipt, Evidence, Manifest, Related, Rule, Status, Verdict};
-use crate::define::{encoded, quoted};
+use crate::domain::{encoded, quoted};
 use crate::{Error, Result};
 
 const FORMAT: &str = "sealbook-claim-bundle/1";

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Refusal;
-use crate::define::{check_name, limit, names};
+use crate::domain::{check_name, limit, names};
 
 /// Scores beyond this count as not finite, so that no sum of them overflows.
 pub(super) const LARGEST_SCORE: f64 = 1e300;

@@ -3,7 +3,7 @@ use wal_format::Domain;
 
 use super::claim::LARGEST_SCORE;
 use crate::Digest;
-use crate::define::{digest_of, encoded, names};
+use crate::domain::{digest_of, encoded, names};
 
 const ATTEMPTS: Domain = Domain::new("sealbook attempts");
 const EVIDENCE: Domain = Domain::new("sealbook evidence");

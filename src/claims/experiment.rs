@@ -10,7 +10,7 @@ use super::reducer::Load;
 use super::tally::{Addition, Tally};
 use super::verdict::Reasons;
 use super::{Claim, ClaimReceipt, Manifest, Outcome, Rule, Source, Verdict};
-use crate::define::require;
+use crate::domain::require;
 use crate::{Digest, Refusal};
 
 const MOST_ATTEMPTS: u64 = 100_000_000;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::origin::{Origin, Role};
 use super::{Manifest, Outcome, ResultFile};
-use crate::define::some_of;
+use crate::domain::some_of;
 
 impl ResultFile {
     /// The file as an experiment takes it: each test has its id in the plan, and failures that the

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
-use crate::define::{check_name, digest_of, require};
+use crate::domain::{check_name, digest_of, require};
 use crate::{Digest, Error, Refusal, Result};
 
 const MANIFEST: Domain = Domain::new("sealbook manifest");

@@ -115,6 +115,6 @@ fn cannot_tell_apart(id: &str) -> String {
     format!(
         "different tests have the id {}, and the file does not tell them apart; rename one, or have the runner \
          write each test's file (for jest-junit, JEST_JUNIT_ADD_FILE_ATTRIBUTE=true)",
-        crate::define::quoted(id)
+        crate::domain::quoted(id)
     )
 }

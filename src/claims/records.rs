@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Claim, Source, Status};
 use crate::Digest;
-use crate::define::records;
+use crate::domain::records;
 
 /// Starts an experiment, with the assignments that come before it.
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::experiment::{Experiment, Import};
 use super::records::{Assignments, Attempts, ClaimRecord, Committed, Imported, Opened, Part};
 use super::{Attempt, Claim, ClaimReceipt, Manifest, Related, Verdict};
-use crate::define::{check_name, require, some_of};
+use crate::domain::{check_name, require, some_of};
 use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result};
 
 /// Every experiment in a ledger, with what is known of each of its assignments. The attempts

@@ -30,7 +30,7 @@ impl ResultFile {
         Self {
             name: name.into(),
             format: format.into(),
-            digest: crate::define::plain_digest(bytes),
+            digest: crate::domain::plain_digest(bytes),
             attempts,
             private: BTreeMap::new(),
             warnings: Vec::new(),

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::tally::Tally;
 use super::{Claim, ClaimReceipt, Evidence, Manifest, Outcome, Source};
-use crate::define::{names, require, some_of};
+use crate::domain::{names, require, some_of};
 use crate::{Digest, Refusal};
 
 names! {

@@ -11,7 +11,7 @@ use super::read::read_results;
 use super::records::{self, Assignments, Attempts, Opened, Part};
 use super::verdict::Reasons;
 use super::{Attempt, Claim, ClaimReceipt, Claims, Manifest, ResultFile};
-use crate::define::require;
+use crate::domain::require;
 use crate::{Digest, Error, Ledger, Record, Result, Transaction};
 
 /// More than this goes in parts, which keeps the last transaction small enough for a proof to hold.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::Duration;
 
+use crate::{Access, Authority, CapabilityId, Error, Ledger, OnDemand, Options, Reader, Result, State};
 use clap::Args;
-use sealbook::{Access, Authority, CapabilityId, Error, Ledger, OnDemand, Options, Reader, Result, State};
 
-use crate::output::{complain, list};
-use crate::progress::Progress;
+use crate::cli::output::{complain, list};
+use crate::cli::progress::Progress;
 
 #[derive(Args)]
 pub struct Reading {
@@ -78,7 +78,7 @@ impl Writing {
     pub fn options(&self) -> Result<Options> {
         let mut authority = self.authority.as_ref().map(Authority::named).unwrap_or_default();
         if let Some(path) = &self.signing_key {
-            authority = authority.with_key(crate::keys::signer(path)?);
+            authority = authority.with_key(crate::cli::keys::signer(path)?);
         }
         Ok(self.ledger.options().lock_wait(self.wait.wait).authority(authority))
     }

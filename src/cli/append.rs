@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use crate::events::Event;
+use crate::{Error, Ledger, Result, Ticket};
 use clap::Args;
-use sealbook::events::Event;
-use sealbook::{Error, Ledger, Result, Ticket};
 use serde_json::json;
 
-use crate::access::Writing;
-use crate::exit::{Exit, Outcome};
-use crate::input::Input;
-use crate::lines::{self, Lines};
-use crate::output::{self, Output};
-use crate::progress::Progress;
+use crate::cli::access::Writing;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::Input;
+use crate::cli::lines::{self, Lines};
+use crate::cli::output::{self, Output};
+use crate::cli::progress::Progress;
 
 /// How often an idle `append` looks for a writer that is waiting, and its shortest turn at the lock.
 const TURN: Duration = Duration::from_millis(10);

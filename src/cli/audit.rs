@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::{CapabilityId, Health, State};
 use clap::Args;
-use sealbook::{CapabilityId, Health, State};
 use serde_json::json;
 
-use crate::access::Reading;
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, Text, count, list};
+use crate::cli::access::Reading;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, Text, count, list};
 
 /// Show what a ledger holds
 #[derive(Args)]
@@ -106,7 +106,7 @@ pub struct Verify {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    held: crate::proof::Held,
+    held: crate::cli::proof::Held,
     /// For a mirror with several histories: the one to hold to the checkpoint
     #[arg(long, value_name = "ORIGIN")]
     history: Option<String>,
@@ -119,10 +119,10 @@ impl Verify {
     pub fn run(self, out: &mut Output) -> Outcome {
         let (options, expected) = (self.reading.options(), self.held.expected()?);
         let found = match (self.reading.url(), self.history) {
-            (Some(url), history) => crate::mirror::verify(url, history, &options, &expected, out)?,
-            (None, Some(_)) => return Err(sealbook::Error::Invalid("--history is for a mirror's URL".into())),
+            (Some(url), history) => crate::cli::mirror::verify(url, history, &options, &expected, out)?,
+            (None, Some(_)) => return Err(crate::Error::Invalid("--history is for a mirror's URL".into())),
             (None, None) => {
-                let audit = sealbook::proof::audit(&options, &self.reading.path, &expected)?;
+                let audit = crate::proof::audit(&options, &self.reading.path, &expected)?;
                 out.report(&audit, |text| describe_audit(&audit, text))?;
                 audit.verification
             }
@@ -134,7 +134,7 @@ impl Verify {
     }
 }
 
-pub fn describe_audit(audit: &sealbook::proof::Audit, text: &mut Text) {
+pub fn describe_audit(audit: &crate::proof::Audit, text: &mut Text) {
     let found = &audit.verification;
     let intact = count(found.transactions, "transaction");
     text.line(match found.status {

@@ -1,8 +1,8 @@
 use clap::{Args, CommandFactory};
 use serde_json::json;
 
-use crate::exit::Outcome;
-use crate::output::Output;
+use crate::cli::exit::Outcome;
+use crate::cli::output::Output;
 
 /// Print a script that completes these commands in a shell
 #[derive(Args)]
@@ -16,7 +16,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(self, out: &mut Output) -> Outcome {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "sealbook", &mut script);
+        clap_complete::generate(self.shell, &mut crate::cli::Cli::command(), "sealbook", &mut script);
         let script = String::from_utf8_lossy(&script);
         out.document(&json!({"script": script}), &script)
     }

@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
+use crate::sim::{CrashTest as Checker, Step};
+use crate::{Options, Result};
 use clap::Args;
-use sealbook::sim::{CrashTest as Checker, Step};
-use sealbook::{Options, Result};
 use serde_json::json;
 
-use crate::exit::{Exit, Outcome};
-use crate::output::{self, Output, count};
-use crate::progress::Progress;
-use crate::workloads;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{self, Output, count};
+use crate::cli::progress::Progress;
+use crate::cli::workloads;
 
 /// The simulated ledger is replayed after every crash, so its size is bounded.
 const MOST_TRANSACTIONS: usize = 5000;

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use sealbook::{Error, Health};
+use crate::{Error, Health};
 
-use crate::output;
+use crate::cli::output;
 
 /// How a command ends. The numbers are a contract with scripts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,7 +14,7 @@ pub enum Exit {
     CouldNotAct = 4,
 }
 
-pub type Outcome = sealbook::Result<Exit>;
+pub type Outcome = crate::Result<Exit>;
 
 impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {

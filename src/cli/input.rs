@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::{Error, Result};
 use encoding_rs::Encoding;
-use sealbook::{Error, Result};
 use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 

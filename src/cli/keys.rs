@@ -5,13 +5,13 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::{Error, PendingFile, Result, SigningKey, VerifierKey};
 use clap::{Args, Subcommand};
-use sealbook::{Error, PendingFile, Result, SigningKey, VerifierKey};
 use serde_json::json;
 
-use crate::access::Writing;
-use crate::exit::{Exit, Outcome};
-use crate::output::Output;
+use crate::cli::access::Writing;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::Output;
 
 /// Not parsed by clap, whose errors would repeat a secret that was given by mistake.
 pub fn verifier(option: &str, text: &str) -> Result<VerifierKey> {
@@ -24,7 +24,7 @@ pub fn signer(path: &Path) -> Result<SigningKey> {
             "--signing-key takes the name of a file; a secret must never be an argument".into(),
         ));
     }
-    crate::input::parse(path)
+    crate::cli::input::parse(path)
 }
 
 /// The keys that a checkpoint is checked against.
@@ -131,7 +131,7 @@ pub struct Binding {
 
 impl Authority {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let bind = if matches!(self, Self::Grant(_)) { sealbook::Ledger::grant } else { sealbook::Ledger::rotate };
+        let bind = if matches!(self, Self::Grant(_)) { crate::Ledger::grant } else { crate::Ledger::rotate };
         match self {
             Self::Grant(Binding { writing, name, key }) | Self::Rotate(Binding { writing, name, key }) => {
                 let key = verifier("--key", &key)?;

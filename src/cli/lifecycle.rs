@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use crate::{Options, State};
 use clap::Args;
-use sealbook::{Options, State};
 use serde_json::json;
 
-use crate::access::{Wait, Writing};
-use crate::audit::print_status;
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, count};
+use crate::cli::access::{Wait, Writing};
+use crate::cli::audit::print_status;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, count};
 
 /// Create a ledger in a new or empty directory
 #[derive(Args)]
@@ -41,7 +41,7 @@ impl Init {
             options = options.origin(origin);
         }
         if let Some(key) = self.root_key {
-            options = options.root_key(crate::keys::verifier("--root-key", &key)?);
+            options = options.root_key(crate::cli::keys::verifier("--root-key", &key)?);
         }
         if let Some(bytes) = self.segment_size {
             options = options.segment_size(bytes);

@@ -4,10 +4,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
+use crate::{Error, Result, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use sealbook::{Error, Result, limits};
 
-use crate::input::Input;
+use crate::cli::input::Input;
 
 /// JSON takes more room than what is stored.
 const LONGEST_LINE: usize = 2 * limits::TRANSACTION_BYTES;

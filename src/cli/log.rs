@@ -1,10 +1,10 @@
+use crate::events::Event;
+use crate::{Digest, Entry, Error, Reader, Result, StoredRecord};
 use clap::Args;
-use sealbook::events::Event;
-use sealbook::{Digest, Entry, Error, Reader, Result, StoredRecord};
 
-use crate::access::Reading;
-use crate::exit::{Exit, Outcome};
-use crate::output::{self, Output, Text};
+use crate::cli::access::Reading;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{self, Output, Text};
 
 /// Print transactions
 ///
@@ -62,7 +62,7 @@ impl Log {
         }
         if let left_out @ 1.. = entries.unconfirmed() {
             out.flush()?;
-            output::complain(crate::audit::unconfirmed_note(left_out));
+            output::complain(crate::cli::audit::unconfirmed_note(left_out));
         }
         Ok(Exit::Yes)
     }

@@ -1,16 +1,16 @@
 use std::io::{self, BufReader};
 use std::path::PathBuf;
 
+use crate::material::{self, Privacy};
+use crate::{Digest, Error};
 use clap::Subcommand;
-use sealbook::material::{self, Privacy};
-use sealbook::{Digest, Error};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::access::{Reading, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::input::Input;
-use crate::output::{Output, count, list, write_file};
+use crate::cli::access::{Reading, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::Input;
+use crate::cli::output::{Output, count, list, write_file};
 
 /// Keep bytes beside the log, named by their digest
 #[derive(Subcommand)]
@@ -96,7 +96,7 @@ impl Material {
     }
 }
 
-fn list_all(reader: &sealbook::Reader, out: &mut Output) -> sealbook::Result<()> {
+fn list_all(reader: &crate::Reader, out: &mut Output) -> crate::Result<()> {
     let listed = |material: material::Material| match material.open(reader) {
         Err(Error::Unavailable { .. }) => Ok(Listed { material, available: false }),
         opened => opened.map(|_| Listed { material, available: true }),

@@ -6,10 +6,10 @@ use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use sealbook::{Error, PendingFile, Receipt, Result};
+use crate::{Error, PendingFile, Receipt, Result};
 use serde::Serialize;
 
-use crate::exit::{Exit, Outcome};
+use crate::cli::exit::{Exit, Outcome};
 
 pub struct Output {
     pub json: bool,

@@ -29,7 +29,7 @@ impl Progress {
 
     /// A line on stderr, terminal or not, that keeps clear of the bar.
     pub fn say(&self, message: impl std::fmt::Display) {
-        let complain = || crate::output::complain(&message);
+        let complain = || crate::cli::output::complain(&message);
         self.bar.lock().as_ref().map_or_else(complain, |bar| bar.suspend(complain));
     }
 

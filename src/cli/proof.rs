@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::proof::{self, ConsistencyProof, Expected, InclusionProof, Signers, Tree};
+use crate::{Options, Result};
 use clap::Args;
-use sealbook::proof::{self, ConsistencyProof, Expected, InclusionProof, Signers, Tree};
-use sealbook::{Options, Result};
 use serde_json::json;
 
-use crate::access::Reading;
-use crate::exit::{Exit, Outcome};
-use crate::input::parse;
-use crate::keys::{self, Pinned, Trust};
-use crate::output::{Output, Text, count};
+use crate::cli::access::Reading;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::parse;
+use crate::cli::keys::{self, Pinned, Trust};
+use crate::cli::output::{Output, Text, count};
 
 /// What an auditor holds from elsewhere.
 #[derive(Args)]
@@ -34,7 +34,7 @@ impl Held {
         if let Some(path) = &self.checkpoint {
             expected = expected.checkpoint_of(&self.pinned.origins, parse(path)?, &keys);
         } else if !keys.is_empty() {
-            return Err(sealbook::Error::Invalid("--key needs --checkpoint; the root's key goes in --root-key".into()));
+            return Err(crate::Error::Invalid("--key needs --checkpoint; the root's key goes in --root-key".into()));
         }
         self.root_key
             .iter()
@@ -159,17 +159,17 @@ impl CheckProof {
         #[derive(serde::Serialize)]
         struct Proved<'a> {
             seq: u64,
-            digest: sealbook::Digest,
+            digest: crate::Digest,
             origin: &'a str,
             size: u64,
             signers: &'a Signers,
-            transaction: &'a Option<sealbook::Entry>,
+            transaction: &'a Option<crate::Entry>,
         }
         let (seq, origin, size) = (proof.seq(), covering.origin(), covering.size());
         out.report(&Proved { seq, digest, origin, size, signers: &signers, transaction: &transaction }, |text| {
             text.line(format_args!("Proved: transaction {seq} has the digest {digest}."));
             describe(covering, &signers, text);
-            transaction.iter().for_each(|entry| crate::log::describe(entry, text));
+            transaction.iter().for_each(|entry| crate::cli::log::describe(entry, text));
         })?;
         Ok(Exit::Yes)
     }

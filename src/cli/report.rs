@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use crate::access::Reading;
-use crate::exit::Outcome;
-use crate::output::{Output, with, write_file};
-use crate::proof::Held;
+use crate::cli::access::Reading;
+use crate::cli::exit::Outcome;
+use crate::cli::output::{Output, with, write_file};
+use crate::cli::proof::Held;
 
 /// Write an audit as one web page
 ///
@@ -26,7 +26,7 @@ pub struct Report {
 impl Report {
     pub fn run(self, out: &mut Output) -> Outcome {
         self.reading.check_apart(&self.output)?;
-        let report = sealbook::report::of(&self.reading.options(), &self.reading.path, &self.held.expected()?)?;
+        let report = crate::report::of(&self.reading.options(), &self.reading.path, &self.held.expected()?)?;
         write_file(&self.output, |file| file.write_all(report.html.as_bytes()))?;
         let (status, output) = (report.audit.verification.status, self.output.display().to_string());
         if output != "-" {

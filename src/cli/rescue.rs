@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::Extent;
 use clap::Args;
-use sealbook::Extent;
 use serde::Serialize;
 
-use crate::access::{Reading, Wait};
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, Text, count};
+use crate::cli::access::{Reading, Wait};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, Text, count};
 
 /// Make a verified copy, beside a writer if there is one
 ///
@@ -71,7 +71,7 @@ pub struct Repair {
 struct Report {
     repaired: bool,
     #[serde(flatten)]
-    plan: sealbook::Repair,
+    plan: crate::Repair,
 }
 
 impl Repair {

@@ -1,12 +1,12 @@
 //! `upgrade` and `reader`.
 
+use crate::{CapabilityId, Options};
 use clap::{Args, Subcommand};
-use sealbook::{CapabilityId, Options};
 use serde_json::json;
 
-use crate::access::Writing;
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, list};
+use crate::cli::access::Writing;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, list};
 
 /// Put a capability in force, once every registered reader understands it
 #[derive(Args)]

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use sealbook::program::Loaded;
-use sealbook::{Error, Result};
+use crate::program::Loaded;
+use crate::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::input::read_text;
-use crate::output::complain;
+use crate::cli::input::read_text;
+use crate::cli::output::complain;
 
 const PROGRAM_KEYS: [&str; 6] = ["command", "files", "env", "pass_env", "timeout_seconds", "output_bytes"];
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::records::{Finding, GateClosed};
 use super::statistics::{MOST_BOOTSTRAP_ITEMS, adjusted, bootstrap_p, sequential_p};
 use super::{Cost, Floor, Measurement, Run, Standardized, Test, Verdict, calibrate};
-use crate::define::names;
+use crate::domain::names;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Gate {

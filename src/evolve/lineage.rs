@@ -9,7 +9,7 @@ use super::judgement::Gate;
 use super::plan::RUNGS;
 use super::records::{Child, Finding, Generation, Reserved, Settled, Subject};
 use super::{Cost, Ending, Measurement, Spec};
-use crate::define::{digest_of, names, require};
+use crate::domain::{digest_of, names, require};
 use crate::{Digest, Json, Refusal};
 
 const LINEAGE: Domain = Domain::new("sealbook lineage");

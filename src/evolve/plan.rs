@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::statistics::RESAMPLES;
 use super::{Budget, Cost, Family};
 use crate::Refusal;
-use crate::define::{check_name, limit, names, require};
+use crate::domain::{check_name, limit, names, require};
 
 /// The family that every ledger has, with a total α of 0.05.
 pub const DEFAULT_FAMILY: &str = "default";

@@ -8,7 +8,7 @@ use serde_json::Value;
 use wal_format::Domain;
 
 use super::{Contestant, Cost, Evaluated, Evaluator, Genome, Measurement, Metric, Split, Trial};
-use crate::define::digest_of;
+use crate::domain::digest_of;
 use crate::json::standard_json;
 use crate::program::{Failure, Loaded};
 use crate::{Digest, Error, Result};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{FamilyCreated, GateClosed, Promoted};
 use super::{Evolutions, Family, Judgement, RELEASE_AUTHORITY, Test, Verdict};
-use crate::define::{commit_once, require};
+use crate::domain::{commit_once, require};
 use crate::{Authority, Digest, Error, Json, Ledger, Receipt, Result, SigningKey, Transaction, VerifierKey};
 
 /// A gate's verdict, with all that it rests on.

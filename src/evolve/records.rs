@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use super::{Cost, Measurement, Plan};
-use crate::define::{digest_of, names, records};
+use crate::domain::{digest_of, names, records};
 use crate::program::Program;
 use crate::{Digest, Json};
 

@@ -7,7 +7,7 @@ use super::lineage::MOST_ITEMS;
 use super::records::{EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, Promoted, Reserved, Settled};
 use super::statistics::basel_share;
 use super::{DEFAULT_FAMILY, Judgement, RELEASE_AUTHORITY, Run, Spec, Verdict};
-use crate::define::{check_name, limit, require, some_of};
+use crate::domain::{check_name, limit, require, some_of};
 use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result};
 
 const MOST_REFERENCES: usize = 15;

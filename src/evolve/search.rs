@@ -12,7 +12,7 @@ use super::{
     Candidate, Contestant, Cost, Elitist, Ending, Evaluated, Evaluator, Evolutions, GateReceipt, Genome, Measurement,
 };
 use super::{Plan, Run, Selection, Spec, Split, Trial};
-use crate::define::{commit_once, require};
+use crate::domain::{commit_once, require};
 use crate::{Access, Digest, Error, Json, Ledger, Result};
 
 /// A plan, with all that it takes to carry it out.

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Cost, Prng};
-use crate::define::names;
+use crate::domain::names;
 use crate::program::Loaded;
 use crate::{Digest, Result};
 

@@ -7,7 +7,7 @@ use super::records::Delta;
 use super::{
     Address, Admission, AdmissionVerdict, Effect, EffectKind, ElementKind, Fog, Proposal, Scope, SupportClass,
 };
-use crate::define::{check_name, digest_of, limit, require};
+use crate::domain::{check_name, digest_of, limit, require};
 use crate::{Context, Refusal};
 
 pub(super) const CONTENT: Domain = Domain::new("sealbook fog content");

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::records::{Delta, EpisodeCreated, Rebased};
 use super::{Address, Admission, EffectKind, ElementKind, Proposal, RebaseOutcome, Scope};
 use crate::Digest;
-use crate::define::names;
+use crate::domain::names;
 
 /// What admitted evidence has changed in one episode. It owns no fact: each version follows from
 /// the deltas up to it.

@@ -8,7 +8,7 @@ use wal_format::Domain;
 use super::admission::MOST_ITEMS;
 use super::records::Rebased;
 use super::{Effect, ElementKind, Episode, Footprint, MutationState, RebaseOutcome, Withdrawal};
-use crate::define::{check_name, digest_of, limit, require};
+use crate::domain::{check_name, digest_of, limit, require};
 use crate::{Digest, Refusal};
 
 const FOOTPRINT: Domain = Domain::new("sealbook fog footprint");

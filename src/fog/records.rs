@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use super::{Address, AdmissionVerdict, EffectSpec, EvidenceRef, Footprint, RebaseOutcome, Scope, SupportClass};
 use crate::Digest;
-use crate::define::records;
+use crate::domain::records;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -7,7 +7,7 @@ use super::episode::Proposed;
 use super::records::{Delta, EpisodeCreated, FogRecord, Rebased};
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord, World};
 use super::{Admission, Episode, Evidence, EvidenceRef, Footprint, Patch, Proposal, Submitted};
-use crate::define::{check_name, digest_of, limit, require, some_of};
+use crate::domain::{check_name, digest_of, limit, require, some_of};
 use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal, Result, limits};
 
 /// A ledger's evidence references, its episodes, and what was learned across them.

@@ -10,7 +10,7 @@ use super::records::{Delta, EpisodeCreated};
 use super::{
     Admission, Effect, Evidence, EvidenceRef, Fog, Footprint, Patch, Proposal, RebaseOutcome, Submitted, Withdrawal,
 };
-use crate::define::{commit_once, digest_of, require};
+use crate::domain::{commit_once, digest_of, require};
 use crate::material::{self, Privacy};
 use crate::{Digest, Error, Ledger, Receipt, Result, Transaction};
 
@@ -59,7 +59,7 @@ pub fn add_evidence(ledger: &Ledger, reference: &EvidenceRef, bytes: Option<&[u8
             .is_some_and(|known| known == it || (it.material.is_none() && known.reference == *reference))
     };
     if let Some(bytes) = bytes {
-        let plain = crate::define::plain_digest(bytes);
+        let plain = crate::domain::plain_digest(bytes);
         let sha256 = || format!("sha256:{}", Digest::from_bytes(Sha256::digest(bytes).into()));
         let matches = reference.digest == format!("blake3:{plain}") || reference.digest == sha256();
         require!(

@@ -12,7 +12,7 @@ use super::{CapabilityId, Options, Reader, State, cache, retained};
 use crate::wal::{self, Batch, Cursor, Scan};
 use crate::{Error, Finding, Result};
 
-crate::define::names! {
+crate::domain::names! {
     /// The verdict on a ledger. Later variants are worse, and the worst that applies is given.
     #[non_exhaustive]
     pub enum Health {

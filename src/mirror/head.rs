@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::pieces::{Piece, damaged};
 use super::store::Store;
 use super::transfers::Pending;
-use crate::define::plain_digest;
+use crate::domain::plain_digest;
 use crate::wal::Cursor;
 use crate::{Digest, Error, Finding, LedgerId, Result};
 

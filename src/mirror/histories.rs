@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Mirror;
 use super::head::Head;
-use crate::define::some_of;
+use crate::domain::some_of;
 use crate::{Digest, Error, Health, Result};
 
 /// One history in a mirror. A repair, a restore or a write to a backup starts another.

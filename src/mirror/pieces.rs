@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::store::Store;
 use super::transfers::{Pending, Transfers, in_order};
-use crate::define::plain_digest;
+use crate::domain::plain_digest;
 use crate::{Digest, Error, Finding, Result};
 
 /// A piece takes no more batches once it has this many bytes.

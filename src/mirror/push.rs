@@ -7,7 +7,7 @@ use super::head::{self, Head};
 use super::pieces::{PIECE_BYTES, Shelf};
 use super::transfers::Transfers;
 use super::{Mirror, material, tiles};
-use crate::define::plain_digest;
+use crate::domain::plain_digest;
 use crate::wal::{Cursor, Scan};
 use crate::{Digest, Error, Reader, Result, SigningKey, State};
 

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use run::Failure;
 use serde::{Deserialize, Serialize};
 
-use crate::define::{limit, plain_digest};
+use crate::domain::{limit, plain_digest};
 use crate::material::{self, Privacy};
 use crate::{Digest, Error, Ledger, Reader, Refusal, Result, State};
 

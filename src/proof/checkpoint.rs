@@ -228,4 +228,4 @@ impl fmt::Display for Checkpoint {
     }
 }
 
-crate::define::serde_as_text!(Checkpoint);
+crate::domain::serde_as_text!(Checkpoint);

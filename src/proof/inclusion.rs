@@ -101,4 +101,4 @@ impl fmt::Display for InclusionProof {
     }
 }
 
-crate::define::serde_as_text!(InclusionProof);
+crate::domain::serde_as_text!(InclusionProof);

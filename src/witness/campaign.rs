@@ -10,7 +10,7 @@ use super::{
     Reading,
 };
 use super::{Reapplied, Waiver, Witnesses};
-use crate::define::{commit_once, require};
+use crate::domain::{commit_once, require};
 use crate::{Access, Digest, Ledger, Reader, Receipt, Record, Result, Transaction};
 
 /// How many fresh hosts must agree.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use super::{Case, HostIdentity, Instance, Posture};
-use crate::define::{digest_of, names};
+use crate::domain::{digest_of, names};
 use crate::program::{Failure, Loaded};
 use crate::{Digest, Error, Json, Ledger, Reader, Result, State};
 

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
-use crate::define::{check_name, digest_of, names, require};
+use crate::domain::{check_name, digest_of, names, require};
 use crate::program::Program;
 use crate::{Digest, Json, Refusal};
 

@@ -3,7 +3,7 @@ use wal_format::Domain;
 
 use super::{Budget, Case, Instance, Posture};
 use crate::Digest;
-use crate::define::{digest_of, names, records};
+use crate::domain::{digest_of, names, records};
 
 const PROPOSAL: Domain = Domain::new("sealbook witness proposal");
 const SEMANTIC: Domain = Domain::new("sealbook counterexample");

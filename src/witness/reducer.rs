@@ -7,7 +7,7 @@ use super::{
     ADMISSION_AUTHORITY, Answer, Counterexample, Envelope, Grade, Instance, Minimality, Posture, Proposal, Reapplied,
     Waiver,
 };
-use crate::define::{check_name, require};
+use crate::domain::{check_name, require};
 use crate::{Capability, Context, Digest, Error, Grammar, Json, Reducer, Refusal, Result};
 
 /// A ledger's property instances, and the witnesses against them. Nothing is ever removed.

@@ -7,7 +7,7 @@ use super::report::Report;
 use super::{Parsed, text};
 use crate::claims::origin::Origin;
 use crate::claims::{Attempt, Outcome};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a JSON object")]

@@ -1,4 +1,4 @@
-use crate::define::names;
+use crate::domain::names;
 
 names! {
     /// The form of a file. Any gives a plan, and all but `List`, `Pytest` and `Nextest` give results too.

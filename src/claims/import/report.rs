@@ -6,7 +6,7 @@ use super::{Parsed, Plan, text};
 use crate::claims::claim::MOST_GROUPS;
 use crate::claims::origin::{self, Origin, Role};
 use crate::claims::{Attempt, Manifest, Outcome, ResultFile};
-use crate::define::{quoted, shortened};
+use crate::domain::{quoted, shortened};
 use crate::memory;
 
 /// Further warnings are only counted.

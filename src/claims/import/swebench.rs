@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::report::Report;
 use super::{Parsed, text};
 use crate::claims::{Attempt, Outcome};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 

@@ -4,7 +4,7 @@ use super::report::Report;
 use super::{Parsed, text};
 use crate::claims::origin::Origin;
 use crate::claims::{Attempt, Outcome};
-use crate::define::quoted;
+use crate::domain::quoted;
 use crate::limits;
 
 /// Whether a file starts as TAP does.

@@ -8,7 +8,7 @@ use super::xml::{self, Element, Xml};
 use super::xunit::{assembly_name, full_name};
 use crate::claims::origin::Origin;
 use crate::claims::{Attempt, Outcome};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 pub(super) fn read(text: &str) -> Parsed<Report> {
     let mut report = Report::default();

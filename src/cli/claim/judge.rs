@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::claims::{self, Anchors, Rule, Status, Verdict};
+use crate::{Access, Result};
 use clap::Args;
-use sealbook::claims::{self, Anchors, Rule, Status, Verdict};
-use sealbook::{Access, Result};
 
-use crate::access::{Reading, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::input::{self, parse};
-use crate::keys::Trust;
-use crate::output::{Output, Text, count, list, write_file};
+use crate::cli::access::{Reading, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::{self, parse};
+use crate::cli::keys::Trust;
+use crate::cli::output::{Output, Text, count, list, write_file};
 
 #[derive(Args)]
 struct Held {

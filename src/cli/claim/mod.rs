@@ -1,7 +1,7 @@
 mod judge;
 mod record;
 
-crate::commands! {
+crate::cli::commands! {
     /// Show that every planned item has a result
     #[command(after_help = "Example:
   sealbook claim commit run nightly --assignments plan.txt

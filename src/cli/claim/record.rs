@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::claims::{self, Claim, Claims, Direction, Format, Importer, Manifest, Repeats, ResultFile, Scoring};
+use crate::{Error, Result};
 use clap::Args;
-use sealbook::claims::{self, Claim, Claims, Direction, Format, Importer, Manifest, Repeats, ResultFile, Scoring};
-use sealbook::{Error, Result};
 use serde_json::json;
 
-use crate::access::Writing;
-use crate::exit::{Exit, Outcome};
-use crate::input::{self, Input};
-use crate::output::{self, Output, count, list};
+use crate::cli::access::Writing;
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::{self, Input};
+use crate::cli::output::{self, Output, count, list};
 
 const LARGEST_FILE_MIB: u64 = 2048;
 

@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use crate::evolve::{self, Evolutions, GateReceipt, Promotion, Verdict};
+use crate::{Access, Error, Json};
 use clap::Args;
-use sealbook::evolve::{self, Evolutions, GateReceipt, Promotion, Verdict};
-use sealbook::{Access, Error, Json};
 use serde_json::json;
 
-use crate::access::{AllowExec, Reading, Wait, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, Text, complain, count};
-use crate::{input, keys};
+use crate::cli::access::{AllowExec, Reading, Wait, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, Text, complain, count};
+use crate::cli::{input, keys};
 
 /// Score a run's winner on its gate seed, and give the verdict: promote (exit 0) or retain (exit 1)
 ///
@@ -47,7 +47,7 @@ impl Gate {
 
 /// A gate that is open looks killed to any other process, which would close it as `retain`. So gates
 /// take turns, by a lock on a directory that every ledger has and no writer locks.
-fn wait_for_other_gates(ledger: &Path) -> sealbook::Result<File> {
+fn wait_for_other_gates(ledger: &Path) -> crate::Result<File> {
     let path = ledger.join("segments");
     let lock = |directory: File| {
         if directory.try_lock().is_err() {

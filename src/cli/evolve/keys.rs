@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use sealbook::evolve::{Budget, ControlVariate, Cost, Evolutions, Floor, Genome, Plan, ProgramEvaluator, Search, Test};
-use sealbook::{Error, Json, Reader, Result};
+use crate::evolve::{Budget, ControlVariate, Cost, Evolutions, Floor, Genome, Plan, ProgramEvaluator, Search, Test};
+use crate::{Error, Json, Reader, Result};
 use serde::Deserialize;
 
 use super::parameters::{Objectives, Parameters, Space};
@@ -112,14 +112,14 @@ impl Keys {
 }
 
 pub fn from_file<'a>(path: &Path) -> Result<(Plan, ProgramSearch<'a>)> {
-    let (program, mut keys): (_, Keys) = crate::spec::read(path)?;
+    let (program, mut keys): (_, Keys) = crate::cli::spec::read(path)?;
     let plan = keys
         .plan(program.program.timeout_ms)
         .map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))?;
     Ok((plan.clone(), Search::new(plan, keys.parameters, ProgramEvaluator::new(program, keys.references), keys.pareto)))
 }
 
-pub fn from_ledger<'a>(reader: &Reader, state: &sealbook::State, name: &str) -> Result<ProgramSearch<'a>> {
+pub fn from_ledger<'a>(reader: &Reader, state: &crate::State, name: &str) -> Result<ProgramSearch<'a>> {
     let spec = state.get::<Evolutions>()?.run(name)?.spec();
     let (Some(program), Ok(space)) = (&spec.program, spec.space.to()) else {
         return Err(Error::Invalid(format!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sealbook::evolve::{Elitist, Genome, Measurement, Metric, Pareto, Prng, Selection};
+use crate::evolve::{Elitist, Genome, Measurement, Metric, Pareto, Prng, Selection};
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 

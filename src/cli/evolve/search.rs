@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::evolve::{Candidate, Ending, Evolutions, Summary};
 use clap::Args;
-use sealbook::evolve::{Candidate, Ending, Evolutions, Summary};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::access::{Reading, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::output::{self, Output, Text, count};
-use crate::progress::Progress;
+use crate::cli::access::{Reading, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{self, Output, Text, count};
+use crate::cli::progress::Progress;
 
 /// Run the search that a spec describes, or resume it
 ///

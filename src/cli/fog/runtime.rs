@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::fog::{self, Admission, Effect, ElementKind, EvidenceRef, Fog, Footprint, Patch, Proposal, Withdrawal};
 use clap::Args;
-use sealbook::fog::{self, Admission, Effect, ElementKind, EvidenceRef, Fog, Footprint, Patch, Proposal, Withdrawal};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::access::{Reading, Writing, seconds};
-use crate::exit::{Exit, Outcome};
-use crate::input::{self, Input};
-use crate::output::{Output, Text, count, list};
+use crate::cli::access::{Reading, Writing, seconds};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input::{self, Input};
+use crate::cli::output::{Output, Text, count, list};
 
 /// Start an episode, at version 0
 #[derive(Args)]
@@ -178,7 +178,7 @@ impl Show {
         let episode = state.get::<Fog>()?.episode(&self.episode)?;
         let version = self.at.unwrap_or(episode.version());
         if version > episode.version() {
-            return Err(sealbook::Error::Invalid(format!("the episode is at version {}", episode.version())));
+            return Err(crate::Error::Invalid(format!("the episode is at version {}", episode.version())));
         }
         let effects = Vec::from_iter(episode.effects_at(version));
         let rebases = Vec::from_iter(episode.rebases().iter().filter(|it| it.version <= version));
@@ -250,7 +250,7 @@ impl Explain {
     }
 }
 
-fn print_patch(patch: &Patch, out: &mut Output) -> sealbook::Result<()> {
+fn print_patch(patch: &Patch, out: &mut Output) -> crate::Result<()> {
     out.report(patch, |text| {
         let changes = count((patch.effects.len() + patch.withdrawn.len()) as u64, "change");
         text.line(format_args!("{changes} for {:?}, up to version {}.", patch.worker_id, patch.version));

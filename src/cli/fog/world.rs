@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Args;
-use sealbook::fog::Fog;
-use sealbook::fog::world::{
+use crate::fog::Fog;
+use crate::fog::world::{
     self, CueGraph, CueIndex, LifecycleEvent, Mechanism, Projection, Reminder, RetrievalSnapshot, SemanticRecord,
 };
-use sealbook::{Error, Result, State};
+use crate::{Error, Result, State};
+use clap::Args;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::access::{Reading, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::input;
-use crate::output::{Output, Text, count, list};
+use crate::cli::access::{Reading, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::input;
+use crate::cli::output::{Output, Text, count, list};
 
 /// Record a partition revision, a map manifest or an episode's view; with no file, list them all
 #[derive(Args)]

@@ -2,12 +2,12 @@
 
 use std::io::{self, ErrorKind};
 
-use sealbook::proof::Expected;
-use sealbook::{Error, Options, Result, Verification};
+use crate::proof::Expected;
+use crate::{Error, Options, Result, Verification};
 
 use super::{Push, Restore};
-use crate::exit::Outcome;
-use crate::output::Output;
+use crate::cli::exit::Outcome;
+use crate::cli::output::Output;
 
 fn say_how<T>() -> Result<T> {
     let how = "this build has none; install one that has with `cargo install --locked --path . --features mirror`";

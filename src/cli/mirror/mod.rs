@@ -14,9 +14,9 @@ use clap::Args;
 #[cfg(feature = "mirror")]
 pub use run::verify;
 
-use crate::access::{Reading, seconds};
+use crate::cli::access::{Reading, seconds};
 
-crate::commands! {
+crate::cli::commands! {
     /// Keep a copy in an object store, and get it back
     ///
     /// A URL is file:///directory or s3://bucket/prefix. S3's keys and endpoint come from AWS_ACCESS_KEY_ID,

@@ -1,11 +1,11 @@
-use sealbook::mirror::{Mirror, Pushed};
-use sealbook::proof::Expected;
-use sealbook::{Error, Options, Result, Verification};
+use crate::mirror::{Mirror, Pushed};
+use crate::proof::Expected;
+use crate::{Error, Options, Result, Verification};
 
 use super::{Push, Restore};
-use crate::audit::{describe_audit, unconfirmed_note};
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, Text, complain, count};
+use crate::cli::audit::{describe_audit, unconfirmed_note};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, Text, complain, count};
 
 fn open(url: &str, history: Option<String>) -> Result<Mirror> {
     let mirror = Mirror::at(url)?;
@@ -16,7 +16,7 @@ fn open(url: &str, history: Option<String>) -> Result<Mirror> {
 impl Push {
     pub fn run(self, out: &mut Output) -> Outcome {
         let (mirror, reader) = (open(&self.url, None)?, self.reading.reader()?);
-        let key = self.signing_key.as_deref().map(crate::keys::signer).transpose()?;
+        let key = self.signing_key.as_deref().map(crate::cli::keys::signer).transpose()?;
         let mut pushed = mirror.push(&reader, key.as_ref())?;
         loop {
             out.report(&pushed, |text| describe(&pushed, text))?;

@@ -1,14 +1,14 @@
 //! The witness commands that only read.
 
+use crate::witness::{self, Answer, Hosts, Instance, Witnesses};
+use crate::{Digest, Error, Reader, Result, State};
 use clap::Args;
-use sealbook::witness::{self, Answer, Hosts, Instance, Witnesses};
-use sealbook::{Digest, Error, Reader, Result, State};
 use serde::Serialize;
 
 use super::{instance, semantic_id};
-use crate::access::{AllowExec, Reading};
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, count};
+use crate::cli::access::{AllowExec, Reading};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, count};
 
 /// Pass only if every witness in the ledger no longer falsifies, or is waived
 ///

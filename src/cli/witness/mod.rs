@@ -1,10 +1,10 @@
 mod look;
 mod record;
 
-use sealbook::witness::Witnesses;
-use sealbook::{Digest, Error, Result};
+use crate::witness::Witnesses;
+use crate::{Digest, Error, Result};
 
-crate::commands! {
+crate::cli::commands! {
     /// Reproduce, shrink and keep counterexamples, and gate releases on them
     ///
     /// An INSTANCE or a SEMANTIC_ID may be cut to its first six digits or more. An INSTANCE may also be

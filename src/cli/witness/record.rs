@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::witness::{self, Budget, Hosts, Instance, Posture, Proposal, Reapplied, Witnesses};
+use crate::{Error, Json, Result, State};
 use clap::Args;
-use sealbook::witness::{self, Budget, Hosts, Instance, Posture, Proposal, Reapplied, Witnesses};
-use sealbook::{Error, Json, Result, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{instance, semantic_id};
-use crate::access::{AllowExec, Writing};
-use crate::exit::{Exit, Outcome};
-use crate::output::{Output, count};
-use crate::{input, spec};
+use crate::cli::access::{AllowExec, Writing};
+use crate::cli::exit::{Exit, Outcome};
+use crate::cli::output::{Output, count};
+use crate::cli::{input, spec};
 
 fn state(writing: &Writing) -> Result<State> {
     writing.ledger.reader()?.with_unconfirmed().state()
@@ -156,7 +156,7 @@ impl Reapply {
         let state = state(&self.writing)?;
         let (id, successor) = (semantic_id(state.get()?, &self.semantic_id)?, instance(state.get()?, &self.instance)?);
         let answer = witness::reapply(&self.writing.on_demand()?, &Hosts::default().allow_exec(), id, successor)?;
-        out.report(&crate::output::with(&answer, serde_json::json!({"semantic_id": id})), |text| {
+        out.report(&crate::cli::output::with(&answer, serde_json::json!({"semantic_id": id})), |text| {
             text.line(super::look::in_words(&answer))
         })?;
         Ok(match answer.outcome {

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use sealbook::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile};
-use sealbook::evolve::{self, Contestant, Elitist, Evaluated, Floor, Measurement, Plan, Prng, Search, Trial};
-use sealbook::fog::{
-    self, Address, Admission, EffectKind, ElementKind, EvidenceRef, Footprint, Proposal, Scope, world,
-};
-use sealbook::sim::Step;
-use sealbook::witness::{self, Case, HostIdentity, Hosts, Instance, Reading, Witnesses};
-use sealbook::{Digest, Ledger, Result, SigningKey};
+use crate::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile};
+use crate::evolve::{self, Contestant, Elitist, Evaluated, Floor, Measurement, Plan, Prng, Search, Trial};
+use crate::fog::{self, Address, Admission, EffectKind, ElementKind, EvidenceRef, Footprint, Proposal, Scope, world};
+use crate::sim::Step;
+use crate::witness::{self, Case, HostIdentity, Hosts, Instance, Reading, Witnesses};
+use crate::{Digest, Ledger, Result, SigningKey};
 
 use super::upgrade;
 

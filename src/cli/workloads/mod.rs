@@ -2,11 +2,11 @@
 
 mod domains;
 
+use crate::events::{Body, Event};
+use crate::material::{self, Privacy};
+use crate::sim::Step;
+use crate::{Authority, Options, Result, SigningKey, Transaction};
 use fastrand::Rng;
-use sealbook::events::{Body, Event};
-use sealbook::material::{self, Privacy};
-use sealbook::sim::Step;
-use sealbook::{Authority, Options, Result, SigningKey, Transaction};
 
 const EVENT_STEPS: usize = 24;
 
@@ -78,8 +78,8 @@ mod tests {
     use std::collections::BTreeSet;
     use std::sync::Arc;
 
+    use crate::sim::CrashTest;
     use parking_lot::Mutex;
-    use sealbook::sim::CrashTest;
 
     use super::*;
 
@@ -89,7 +89,7 @@ mod tests {
         let kinds = Arc::<Mutex<BTreeSet<u32>>>::default();
         let seen = kinds.clone();
         let look = Step::job(move |ledger| {
-            let note = |entry: sealbook::Entry| seen.lock().extend(entry.records().map(|record| record.kind()));
+            let note = |entry: crate::Entry| seen.lock().extend(entry.records().map(|record| record.kind()));
             ledger.reader().entries(..).try_for_each(|entry| entry.map(note))
         });
         CrashTest::new(options()).runs(7).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use super::World;
-use crate::define::{check_name, digest_of, require};
+use crate::domain::{check_name, digest_of, require};
 use crate::{Digest, Refusal};
 
 const IDENTITY: Domain = Domain::new("sealbook map identity");

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{LifecycleEvent, SemanticKind, SemanticRecord, Transition};
 use crate::Refusal;
-use crate::define::{names, require};
+use crate::domain::{names, require};
 
 names! {
     /// How a record stands, for a query to select by. The last that applies is its class.

@@ -8,7 +8,7 @@ use wal_format::Domain;
 
 use super::semantics::MOST_CUES;
 use super::{Class, Cue, EntityRef, Lifecycle, LifecycleEvent, QueryError, SemanticKind, SemanticRecord};
-use crate::define::{digest_of, names};
+use crate::domain::{digest_of, names};
 use crate::{Digest, Refusal};
 
 const REMINDER: Domain = Domain::new("sealbook reminder");

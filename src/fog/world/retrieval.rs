@@ -9,7 +9,7 @@ use wal_format::Domain;
 use super::semantics::MOST_CUES;
 use super::{Cue, CueIndex, Hit, Projection, Query, Reminder};
 use crate::Digest;
-use crate::define::digest_of;
+use crate::domain::digest_of;
 
 const RANKING: Domain = Domain::new("sealbook reminder ranking");
 const MOST_BYTES: usize = 16 << 20;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, EntityRef, Lifecycle, World};
-use crate::define::{check_name, limit, names, require};
+use crate::domain::{check_name, limit, names, require};
 use crate::fog::{EvidenceRef, Fog};
 use crate::{Context, Refusal};
 

@@ -1,7 +1,7 @@
 //! Recording maps, semantic records and their changes.
 
 use super::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
-use crate::define::commit_once;
+use crate::domain::commit_once;
 use crate::fog::Fog;
 use crate::{Ledger, Receipt, Result, Transaction};
 

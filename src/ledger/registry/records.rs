@@ -19,7 +19,7 @@ macro_rules! records {
             pub(in crate::ledger) struct $type { $($(#[$about])* pub $field: $of),* }
         )*
 
-        crate::define::records! { pub(in crate::ledger) enum RegistryRecord { $($kind $name $type)* } }
+        crate::domain::records! { pub(in crate::ledger) enum RegistryRecord { $($kind $name $type)* } }
     };
 }
 

@@ -3,7 +3,7 @@
 use super::records::*;
 use super::{FIRST_DOMAIN_KIND, Registry};
 use crate::Refusal;
-use crate::define::limit;
+use crate::domain::limit;
 use crate::ledger::authority::{ENGINE, ROOT};
 use crate::ledger::capability::{Declaration, is_valid_name};
 use crate::ledger::{Context, Options, Reducer, VerifierKey};

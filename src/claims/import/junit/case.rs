@@ -6,7 +6,7 @@ use super::super::Parsed;
 use super::super::xml::{self, Element, Node, Xml};
 use super::words::{self, Child};
 use crate::claims::Outcome;
-use crate::define::quoted;
+use crate::domain::quoted;
 
 #[derive(Default)]
 pub(super) struct Case<'a> {

@@ -15,7 +15,7 @@ use super::report::Report;
 use super::xml::{self, Element, Node, Xml};
 use crate::claims::origin::{Origin, Role};
 use crate::claims::{Attempt, Outcome};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 const SUITES: [&str; 2] = ["testsuites", "testsuite"];
 

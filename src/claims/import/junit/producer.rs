@@ -7,7 +7,7 @@ use super::super::report::Report;
 use super::super::xml::Element;
 use super::case::Case;
 use crate::claims::Outcome;
-use crate::define::some_of;
+use crate::domain::some_of;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Producer {

@@ -7,7 +7,7 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAcces
 use serde_json::value::RawValue;
 
 use super::super::{Parsed, text};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 /// Keys that only the reports of test runners have at their top.
 const KEYS_OF_REPORTS: [&str; 8] =

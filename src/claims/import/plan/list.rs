@@ -7,7 +7,7 @@ use super::super::report::Room;
 use super::super::{Parsed, text};
 use super::runners::is_pytest_total;
 use crate::claims::Manifest;
-use crate::define::quoted;
+use crate::domain::quoted;
 
 const IF_IT_IS_AN_ID: &str = "remove it or, if it is an id, give the plan as a JSON array";
 

@@ -5,7 +5,7 @@ use csv::StringRecord;
 use super::super::{Parsed, plan};
 use super::{Table, in_column, is_named};
 use crate::claims::origin::{Origin, Role};
-use crate::define::quoted;
+use crate::domain::quoted;
 
 /// A title and notes may take so many rows above the header.
 pub(super) const ROWS_ABOVE: usize = 50;

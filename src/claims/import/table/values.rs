@@ -2,7 +2,7 @@
 
 use super::super::{Parsed, score};
 use crate::claims::Outcome;
-use crate::define::quoted;
+use crate::domain::quoted;
 
 const OUTCOME_WORDS: [(Outcome, &[&str]); 5] = [
     (Outcome::Passed, &["passed", "pass", "ok", "success", "correct", "resolved", "true", "yes", "1"]),

@@ -9,7 +9,7 @@ use super::super::report::Report;
 use super::super::{Parsed, unpack};
 use super::Table;
 use super::grid::{ROWS_ABOVE, holds_no_item};
-use crate::define::quoted;
+use crate::domain::quoted;
 use crate::memory;
 
 /// Excel's own limit.

@@ -1,4 +1,4 @@
-//! The `sealbook` binary. It uses only what the library offers to any other program.
+//! The command line. It parses arguments, reads the files that they name, calls an operation and renders its answer.
 
 mod access;
 mod append;
@@ -31,7 +31,7 @@ use std::sync::atomic::AtomicBool;
 
 use clap::Parser;
 
-use crate::output::Output;
+use crate::cli::output::Output;
 
 /// An append-only ledger that can prove nothing was lost, left out or rewritten.
 #[derive(Parser)]
@@ -67,7 +67,7 @@ macro_rules! commands {
         pub(crate) enum $set { $($(#[$how])* $name($arguments),)* }
 
         impl $set {
-            pub(crate) fn run(self, out: &mut $crate::output::Output) -> $crate::exit::Outcome {
+            pub(crate) fn run(self, out: &mut $crate::cli::output::Output) -> $crate::cli::exit::Outcome {
                 match self { $(Self::$name(command) => command.run(out),)* }
             }
         }
@@ -107,7 +107,8 @@ commands! {
     }
 }
 
-fn main() -> ExitCode {
+/// Runs the command that this process was given.
+pub fn main() -> ExitCode {
     let cli = Cli::parse();
     keep_exit_statuses();
     let mut out = Output::new(cli.json);

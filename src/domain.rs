@@ -61,7 +61,7 @@ macro_rules! names {
             }
         }
 
-        $crate::define::serde_as_text!($type);
+        $crate::domain::serde_as_text!($type);
     };
 }
 

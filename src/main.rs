@@ -1,0 +1,5 @@
+//! The `sealbook` binary.
+
+fn main() -> std::process::ExitCode {
+    sealbook::cli::main()
+}
