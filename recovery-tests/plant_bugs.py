@@ -60,7 +60,7 @@ BUGS = [
     Bug("append behind torn debris", "src/wal/recovery.rs", "cut(files, end.place, &tail.stray_segments)?;", ""),
     Bug(
         "publish state early",
-        "src/ledger/handle.rs",
+        "src/ledger/write/handle.rs",
         "self.log.catch_up()?;\n        Ok(look(&ordered.state))",
         "Ok(look(&ordered.state))",
     ),
@@ -73,7 +73,7 @@ BUGS = [
     Bug("rewrite the tail with no saved copy", "src/wal/recovery.rs", "saved_tail::save(files, &bytes)?;", ""),
     Bug(
         "refuse before what the refusal rests on is durable",
-        "src/ledger/commit.rs",
+        "src/ledger/write/commit.rs",
         "if let Err(Error::Refused(_)) = outcome {",
         "if false {",
     ),

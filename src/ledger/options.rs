@@ -2,8 +2,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::registry::FIRST_DOMAIN_KIND;
-use super::schema::Schema;
+use super::schema::catalog::Schema;
+use super::schema::registry::FIRST_DOMAIN_KIND;
 use super::{Authority, FIRST_HOST_KIND, Ledger, Reader, Reducer, VerifierKey};
 use crate::storage::{Directory, RealStorage, Storage};
 use crate::wal::Files;

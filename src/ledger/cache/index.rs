@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{CHECKSUM, pack, save, unpack};
 use crate::Result;
-use crate::ledger::schema::Schema;
-use crate::ledger::topic::{Topic, TopicOf};
+use crate::ledger::schema::catalog::Schema;
+use crate::ledger::schema::topic::{Topic, TopicOf};
 use crate::storage::OpenFile;
 use crate::wal::{Batch, CACHE, Cursor, Files, Scan};
 
@@ -186,13 +186,13 @@ pub(in crate::ledger) fn mark_before(files: &Files, segment: u64, seq: u64) -> O
 
 /// Steps over the parts of the log that the indexes rule out for a topic.
 #[derive(Default)]
-pub(in crate::ledger) struct Hops {
+pub(in crate::ledger) struct TopicSearch {
     segments: Option<Vec<u64>>,
     /// Where to look in the present segment, last first. What no index covers is the last run.
     runs: Vec<Range<u64>>,
 }
 
-impl Hops {
+impl TopicSearch {
     /// The first sequence number from `seq` on that may concern the topic.
     pub fn next(&mut self, files: &Files, topic: &Topic, mut seq: u64) -> Result<u64> {
         let segments = match &self.segments {

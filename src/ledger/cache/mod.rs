@@ -2,11 +2,11 @@
 //! means that it is not used, and none is synced.
 
 mod index;
-mod keeper;
+mod renewal;
 mod snapshot;
 
-pub(super) use index::{Hops, mark_before};
-pub(super) use keeper::Keeper;
+pub(super) use index::{TopicSearch, mark_before};
+pub(super) use renewal::Renewal;
 use serde::{Deserialize, Serialize};
 pub(super) use snapshot::{Audit, Resumed, resume};
 use wal_format::{Domain, payload};
@@ -33,7 +33,7 @@ fn unpack<'a, T: Deserialize<'a>>(context: &[u8], bytes: &'a [u8]) -> Option<T> 
 }
 
 #[cfg(feature = "mirror")]
-impl super::Reader {
+impl crate::ledger::Reader {
     /// Keeps a value that only saves time, if the files can be written.
     pub(crate) fn save_in_cache(&self, name: &str, value: &impl Serialize) {
         let mut bytes = Vec::new();

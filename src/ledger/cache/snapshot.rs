@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use wal_format::{LedgerId, Tip, payload};
 
 use super::{CHECKSUM, pack, save, unpack};
-use crate::ledger::admission::{catching_panics, unless_it_panics};
-use crate::ledger::schema::Schema;
+use crate::ledger::schema::catalog::Schema;
+use crate::ledger::state::admission::{catching_panics, unless_it_panics};
 use crate::ledger::{Options, State};
 use crate::wal::{CACHE, Cursor, Files, Scan};
 use crate::{Error, Finding, Result};

@@ -1,0 +1,45 @@
+use wal_format::{LedgerId, Place};
+
+use crate::ledger::VerifierKey;
+use crate::ledger::read::replay::breach;
+use crate::wal::Stored;
+use crate::{Result, parallel};
+
+/// Enough to keep every core busy, and few enough to hold.
+const WAITING: usize = 4096;
+
+/// Signatures that replay has met and not yet checked. Checking one takes as long as replaying a
+/// hundred transactions, so they are done in bulk, on all cores.
+#[derive(Default)]
+pub(in crate::ledger) struct Signatures(Vec<Signed>);
+
+struct Signed {
+    seq: u64,
+    place: Place,
+    key: VerifierKey,
+    message: Vec<u8>,
+    signature: Option<[u8; 64]>,
+}
+
+impl Signatures {
+    pub fn expect(&mut self, key: &VerifierKey, ledger: LedgerId, stored: &Stored<'_>) -> Result<()> {
+        self.0.push(Signed {
+            seq: stored.before.next_seq,
+            place: stored.place,
+            key: key.clone(),
+            message: stored.before.message_to_sign(ledger, stored.content),
+            signature: stored.view.signature.try_into().ok(),
+        });
+        if self.0.len() >= WAITING { self.check() } else { Ok(()) }
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        let waiting = std::mem::take(&mut self.0);
+        let genuine = |it: &Signed| it.signature.is_some_and(|signature| it.key.verifies(&it.message, &signature));
+        let forged = parallel::map_chunks(&waiting, 16, |chunk| chunk.iter().find(|it| !genuine(it)));
+        forged.into_iter().flatten().next().map_or(Ok(()), |Signed { seq, place, key, .. }| {
+            let message = format_args!("transaction {seq} lacks a valid signature by its authority's key, {key}");
+            Err(breach(*place, message))
+        })
+    }
+}

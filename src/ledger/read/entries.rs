@@ -1,0 +1,104 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::ledger::cache::TopicSearch;
+use crate::ledger::schema::topic::Topic;
+use crate::ledger::{Entry, Reader, Record};
+use crate::wal::{Batch, Scan};
+
+/// A scan steps over so many transactions sooner than a new one starts.
+const SHORT_HOP: u64 = 256;
+
+/// An iterator over transactions, from [`Reader::entries`]. It ends after its first error.
+pub struct Entries {
+    reader: Reader,
+    wanted: Range<u64>,
+    topic: Option<Topic>,
+    search: TopicSearch,
+    scan: Option<Scan>,
+    batch: Option<Arc<Batch>>,
+    at_end: bool,
+    unconfirmed: u64,
+}
+
+impl Entries {
+    pub(in crate::ledger) fn new(reader: Reader, wanted: Range<u64>) -> Self {
+        Self {
+            reader,
+            wanted,
+            topic: None,
+            search: TopicSearch::default(),
+            scan: None,
+            batch: None,
+            at_end: false,
+            unconfirmed: 0,
+        }
+    }
+
+    /// Keeps only the transactions that hold an `R` whose [`TOPIC`](Record::TOPIC) is `topic`.
+    #[must_use]
+    pub fn about<R: Record>(self, topic: &str) -> Self {
+        Self { topic: Some(Topic::new::<R>(topic)), ..self }
+    }
+
+    /// Like [`about`](Self::about), for the first record of `entry` that has a topic, if any has.
+    pub(crate) fn about_the_same_as(self, entry: &Entry) -> Self {
+        let topic = entry.records().find_map(|it| Topic::of(entry.types.known(&it.view)?, it.view.payload));
+        Self { topic, ..self }
+    }
+
+    /// How many unconfirmed transactions were left out, once the iterator has reached the end of the log.
+    pub fn unconfirmed(&self) -> u64 {
+        self.unconfirmed
+    }
+
+    fn advance(&mut self) -> Result<Option<Entry>> {
+        loop {
+            if let Some(topic) =
+                self.topic.as_ref().filter(|_| self.reader.options.trust_cache && !self.wanted.is_empty())
+            {
+                self.wanted.start = self.search.next(&self.reader.files, topic, self.wanted.start)?;
+            }
+            if self.wanted.is_empty() {
+                break;
+            }
+            if let Some(entry) = self.batch.as_ref().and_then(|batch| self.reader.entry_in(batch, self.wanted.start)) {
+                self.wanted.start += 1;
+                if self.topic.as_ref().is_none_or(|topic| topic.is_in(&entry.stored().view)) {
+                    return Ok(Some(entry));
+                }
+                continue;
+            }
+            if self.at_end {
+                break;
+            }
+            let next = self.wanted.start;
+            let scan = match self.scan.take() {
+                Some(scan) if next <= scan.cursor().tip.next_seq.saturating_add(SHORT_HOP) => scan.skipping_to(next),
+                _ => self.reader.scan_from(next)?.beside_writer(),
+            };
+            let scan = self.scan.insert(scan);
+            self.batch = None;
+            self.batch = scan.next()?.map(Arc::new);
+            if let Some(scan) = self.scan.take_if(|_| self.batch.is_none()) {
+                self.at_end = true;
+                let tail = scan.tail()?;
+                if self.reader.with_unconfirmed {
+                    self.batch = tail.unconfirmed;
+                } else {
+                    self.unconfirmed = tail.unconfirmed_count();
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Entries {
+    type Item = Result<Entry>;
+
+    fn next(&mut self) -> Option<Result<Entry>> {
+        self.advance().inspect_err(|_| self.wanted = 0..0).transpose()
+    }
+}

@@ -1,0 +1,153 @@
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+use std::{future, thread};
+
+use parking_lot::Mutex;
+use wal_format::{Digest, Tip};
+
+use crate::ledger::read::type_names::TypeNames;
+use crate::ledger::{Entry, Reader};
+use crate::wal::{Batch, Cursor, Scan};
+use crate::{Error, Result};
+
+/// How often an idle follower reads the head.
+const POLL: Duration = Duration::from_millis(10);
+
+/// Gives each durable transaction once, in order, and then waits for more: as a blocking iterator,
+/// with [`try_next`](Self::try_next), or with [`next_async`](Self::next_async).
+///
+/// It reads the files and holds a few batches at most, so the writer, in this process or another, never waits
+/// for it. After an error it stays where it was, and may be asked again.
+pub struct Follower {
+    reader: Reader,
+    next: u64,
+    /// The digest of the transaction before `next`, if it is known.
+    previous: Option<Digest>,
+    scan: Option<Scan>,
+    batch: Option<Arc<Batch>>,
+}
+
+impl Reader {
+    /// Follows the log from transaction `seq`, which need not exist yet.
+    pub fn follow(&self, seq: u64) -> Follower {
+        Follower { reader: self.clone(), next: seq, previous: None, scan: None, batch: None }
+    }
+
+    /// Resumes after a transaction that was seen before. If the ledger no longer holds it, as after
+    /// a repair or a restore, the follower gives [`Error::HistoryChanged`].
+    pub fn follow_after(&self, seq: u64, digest: Digest) -> Follower {
+        Follower { previous: Some(digest), ..self.follow(seq.saturating_add(1)) }
+    }
+}
+
+impl Follower {
+    /// The next transaction, if it is durable already.
+    ///
+    /// # Errors
+    /// [`Error::HistoryChanged`], or whatever keeps the log from being read.
+    pub fn try_next(&mut self) -> Result<Option<Entry>> {
+        if self.batch.as_ref().is_none_or(|batch| batch.find(self.next).is_none()) {
+            let batch = match self.read_on() {
+                // A repair or a restore may have changed the files under the scan.
+                Err(Error::Damaged(_)) => self.seek(),
+                read => read,
+            };
+            let Some(batch) = batch.inspect_err(|_| self.scan = None)? else { return Ok(None) };
+            if batch.start.place.offset == 0 {
+                // A segment may open a format epoch, with names of its own.
+                self.reader.types = Arc::new(TypeNames::new(&self.reader.options.schema, Some(&self.reader.files)));
+            }
+            self.batch = Some(Arc::new(batch));
+        }
+        let entry = self.batch.as_ref().and_then(|batch| self.reader.entry_in(batch, self.next));
+        if let Some(entry) = &entry {
+            (self.next, self.previous) = (self.next + 1, Some(entry.digest()));
+        }
+        Ok(entry)
+    }
+
+    /// Waits for the next transaction, on any executor. Dropping the future loses nothing.
+    ///
+    /// # Errors
+    /// As for [`try_next`](Self::try_next).
+    pub async fn next_async(&mut self) -> Result<Entry> {
+        future::poll_fn(|context| match self.try_next().transpose() {
+            Some(outcome) => Poll::Ready(outcome),
+            None => wake_later(context.waker()).map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending),
+        })
+        .await
+    }
+
+    fn read_on(&mut self) -> Result<Option<Batch>> {
+        let Some(scan) = &mut self.scan else { return self.seek() };
+        if let Some(batch) = scan.next()? {
+            return Ok(Some(batch));
+        }
+        if !scan.has_head_moved()? {
+            return Ok(None);
+        }
+        let anchor: Option<(Cursor, Cursor)> = self.batch.as_ref().map(|batch| (batch.start, batch.end()));
+        match anchor {
+            Some((start, end)) if self.reader.files.has_batch(start, end)? => scan.next(),
+            _ => self.seek(),
+        }
+    }
+
+    /// Finds the place again, from the sequence number and the digest alone.
+    fn seek(&mut self) -> Result<Option<Batch>> {
+        (self.scan, self.batch) = (None, None);
+        let Some(digest) = self.previous else { return self.scan.insert(self.reader.scan_from(self.next)?).next() };
+        let seq = self.next - 1;
+        let mut scan = self.reader.scan_from(seq)?;
+        let holds = |batch: &Batch| batch.find(seq).is_some_and(|stored| stored.digest == digest);
+        match scan.next()? {
+            Some(batch) if holds(&batch) => {
+                let scan = self.scan.insert(scan);
+                if batch.end().tip != (Tip { next_seq: self.next, digest }) {
+                    return Ok(Some(batch));
+                }
+                self.batch = Some(Arc::new(batch));
+                scan.next()
+            }
+            // A power cut can take back the proof of a transaction, until the next writer confirms it.
+            None if scan.tail()?.unconfirmed.is_some_and(|batch| holds(&batch)) => Ok(None),
+            _ => Err(Error::HistoryChanged { seq }),
+        }
+    }
+}
+
+/// It never ends.
+impl Iterator for Follower {
+    type Item = Result<Entry>;
+
+    fn next(&mut self) -> Option<Result<Entry>> {
+        loop {
+            match self.try_next().transpose() {
+                None => thread::sleep(POLL),
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// One thread serves all waiting tasks, and ends when there are none.
+fn wake_later(task: &Waker) -> Result<()> {
+    static WAITING: Mutex<Option<Vec<Waker>>> = Mutex::new(None);
+    let tick = || {
+        thread::sleep(POLL);
+        let mut waiting = WAITING.lock();
+        let tasks = waiting.take().filter(|tasks| !tasks.is_empty())?;
+        *waiting = Some(Vec::new());
+        drop(waiting);
+        tasks.into_iter().for_each(Waker::wake);
+        Some(())
+    };
+    let mut waiting = WAITING.lock();
+    if waiting.is_none() {
+        let timer = thread::Builder::new().name("sealbook-follow".into()).spawn(move || while tick().is_some() {});
+        timer.map_err(|error| Error::io("start a thread for", "a follower", error))?;
+    }
+    waiting.get_or_insert_default().push(task.clone());
+    Ok(())
+}

@@ -1,0 +1,121 @@
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use crate::ledger::read::replay;
+use crate::ledger::read::type_names::TypeNames;
+use crate::ledger::{Entries, Entry, Options, State, cache};
+use crate::storage::Directory;
+use crate::wal::{Batch, Cursor, Files, Scan};
+use crate::{Error, Result};
+
+/// A view of a ledger that takes no lock and writes nothing, so it works beside a writer and on
+/// read-only media. Each call sees all that was durable when it began.
+#[derive(Clone)]
+pub struct Reader {
+    pub(in crate::ledger) options: Options,
+    pub(crate) files: Files,
+    pub(in crate::ledger) types: Arc<TypeNames>,
+    pub(in crate::ledger) with_unconfirmed: bool,
+}
+
+impl Reader {
+    pub(in crate::ledger) fn new(options: Options, files: Files) -> Self {
+        Self { types: Arc::new(TypeNames::new(&options.schema, Some(&files))), options, files, with_unconfirmed: false }
+    }
+
+    /// Makes reads and replays take in the unconfirmed transactions at the end of the log, which
+    /// are whole and may not be durable. Verification, following and checkpoints never do.
+    #[must_use]
+    pub fn with_unconfirmed(self) -> Self {
+        Self { with_unconfirmed: true, ..self }
+    }
+
+    /// The transactions whose sequence numbers lie in `range`, in order, a few mebibytes in memory at a time.
+    pub fn entries(&self, range: impl RangeBounds<u64>) -> Entries {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => u64::MAX,
+        };
+        Entries::new(self.clone(), start..end)
+    }
+
+    /// One transaction, or `None` if the log does not reach that far.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is damaged.
+    pub fn entry(&self, seq: u64) -> Result<Option<Entry>> {
+        self.entries(seq..=seq).next().transpose()
+    }
+
+    /// The state after the last transaction, from the log alone: every byte is checked and every
+    /// rule runs again.
+    ///
+    /// # Errors
+    /// [`Error::Damaged`] or [`Error::Inconsistent`], with the place.
+    pub fn replay(&self) -> Result<State> {
+        self.replay_from(State::empty(&self.options.schema), Cursor::default(), u64::MAX)
+    }
+
+    /// The same state as [`replay`](Self::replay) gives, from a snapshot if there is one. That is quick,
+    /// and no basis for a verdict: whoever can write the files can forge a snapshot.
+    ///
+    /// # Errors
+    /// As for `replay`.
+    pub fn state(&self) -> Result<State> {
+        cache::resume(&self.options, &self.files, |from| self.replay_from(from.state, from.start, u64::MAX))
+    }
+
+    /// The state just after transaction `seq`.
+    ///
+    /// # Errors
+    /// As for [`replay`](Self::replay), and [`Error::Invalid`] if there is no such transaction.
+    pub fn replay_to(&self, seq: u64) -> Result<State> {
+        let state = self.replay_from(State::empty(&self.options.schema), Cursor::default(), seq.saturating_add(1))?;
+        if state.transactions() <= seq { Err(self.no_such(seq)) } else { Ok(state) }
+    }
+
+    pub(in crate::ledger) fn replay_from(&self, state: State, start: Cursor, until: u64) -> Result<State> {
+        let mut scan = Scan::new(&self.files, start)?.beside_writer();
+        let mut replay = replay::run(&self.options, &self.files, &mut scan, state, until)?;
+        if replay.state.transactions() < until {
+            let tail = scan.tail()?;
+            match &tail.unconfirmed {
+                Some(batch) if self.with_unconfirmed => replay.batch(batch, until)?,
+                _ => replay.state.unconfirmed = tail.unconfirmed_count(),
+            }
+        }
+        replay.finish()
+    }
+
+    /// The same ledger, read with no cache and nothing unconfirmed, as a verdict needs.
+    #[must_use]
+    pub fn without_cache(&self) -> Self {
+        Self { options: self.options.clone().trust_cache(false), with_unconfirmed: false, ..self.clone() }
+    }
+
+    pub(crate) fn scan_from(&self, seq: u64) -> Result<Scan> {
+        let is_worth_it = |segment| self.options.trust_cache && seq > segment;
+        Scan::from_seq(&self.files, seq, |it| is_worth_it(it).then(|| cache::mark_before(&self.files, it, seq))?)
+    }
+
+    pub(crate) fn no_such(&self, seq: u64) -> Error {
+        Error::invalid(format_args!("{} has no transaction {seq}", self.files.dir.path(Directory::ROOT).display()))
+    }
+
+    pub(in crate::ledger) fn entry_in(&self, batch: &Arc<Batch>, seq: u64) -> Option<Entry> {
+        let index = usize::try_from(seq.checked_sub(batch.start.tip.next_seq)?).ok()?;
+        (index < batch.len()).then(|| Entry { batch: batch.clone(), index, types: self.types.clone() })
+    }
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reader").field("path", &self.files.dir.path(Directory::ROOT)).finish_non_exhaustive()
+    }
+}

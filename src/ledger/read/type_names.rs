@@ -1,0 +1,97 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+use wal_format::{RecordView, payload};
+
+use crate::ledger::schema::capability::Declaration;
+use crate::ledger::schema::catalog::Schema;
+use crate::ledger::schema::record::RecordType;
+use crate::ledger::schema::registry::records::{LedgerCreated, Upgraded};
+use crate::ledger::{Reader, Record};
+use crate::wal::{Files, Scan};
+use crate::{Error, Result};
+
+/// Looks up record types by their codes, for reading without replay.
+pub(in crate::ledger) struct TypeNames {
+    schema: Arc<Schema>,
+    files: Option<Files>,
+    /// The names that the ledger declares. They are read when the first unknown record is met.
+    declared: OnceLock<BTreeMap<(u32, u8), String>>,
+}
+
+impl TypeNames {
+    pub fn new(schema: &Arc<Schema>, files: Option<&Files>) -> Self {
+        Self { schema: schema.clone(), files: files.cloned(), declared: OnceLock::new() }
+    }
+
+    pub fn known(&self, record: &RecordView<'_>) -> Option<&RecordType> {
+        self.schema.by_code.get(&(record.kind, record.version))
+    }
+
+    pub fn name_of(&self, record: &RecordView<'_>) -> &str {
+        let declared = || self.declared.get_or_init(|| self.read_declared()).get(&(record.kind, record.version));
+        self.known(record).map(|known| known.name).or_else(|| declared().map(String::as_str)).unwrap_or("unknown")
+    }
+
+    /// A name is a courtesy, so a segment that cannot be read is left for the scan itself to report.
+    fn read_declared(&self) -> BTreeMap<(u32, u8), String> {
+        let Some(files) = &self.files else { return BTreeMap::new() };
+        let segments = files.segments().unwrap_or_default();
+        let declarations = segments.into_iter().flat_map(|segment| declared_in(files, segment).unwrap_or_default());
+        let records = declarations.flat_map(|declared| declared.records);
+        records.map(|record| ((record.kind, record.version), record.name)).collect()
+    }
+}
+
+impl Reader {
+    /// Checks that `name` is a record type that this program knows or that the ledger declares, so
+    /// that a filter with a misspelt name is not taken for one that matches nothing.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`], with the names that there are, or whatever keeps the declarations from being read.
+    pub fn check_record_type(&self, name: &str) -> Result<()> {
+        let mut names = BTreeSet::from_iter(self.options.schema.by_code.values().map(|known| known.name.to_owned()));
+        let mut segments = self.files.segments()?.into_iter();
+        let mut unreadable = None;
+        while !names.contains(name) {
+            let Some(segment) = segments.next() else {
+                let names = Vec::from_iter(names).join(", ");
+                let unknown = Error::invalid(format_args!("unknown record type {name:?}; the types are {names}"));
+                // A segment that cannot be read may declare it.
+                return Err(unreadable.unwrap_or(unknown));
+            };
+            match declared_in(&self.files, segment) {
+                Ok(declarations) => {
+                    let records = declarations.into_iter().flat_map(|declared| declared.records);
+                    names.extend(records.map(|record| record.name));
+                }
+                Err(error) => unreadable = unreadable.or(Some(error)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Capabilities are declared only by the first transaction of a segment, which may be unconfirmed.
+fn declared_in(files: &Files, segment: u64) -> Result<Vec<Declaration>> {
+    let mut scan = Scan::from_seq(files, segment, |_| None)?.beside_writer();
+    let batch = match scan.next()? {
+        Some(batch) => Some(Arc::new(batch)),
+        None => scan.tail()?.unconfirmed,
+    };
+    let Some(batch) = batch else { return Ok(Vec::new()) };
+    let mut declarations = Vec::new();
+    for record in batch.get(0).into_iter().flat_map(|first| first.view.records()) {
+        match record.kind {
+            LedgerCreated::KIND => {
+                let created = payload::decode::<LedgerCreated>(record.payload);
+                declarations.extend(created.into_iter().flat_map(|created| created.capabilities));
+            }
+            Upgraded::KIND => {
+                declarations.extend(payload::decode::<Upgraded>(record.payload).map(|upgraded| upgraded.capability));
+            }
+            _ => {}
+        }
+    }
+    Ok(declarations)
+}

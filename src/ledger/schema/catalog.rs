@@ -1,0 +1,121 @@
+//! All that a program knows: its reducers, and every version of their capabilities.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use crate::ledger::schema::capability::{Declaration, Rules};
+use crate::ledger::schema::record::RecordType;
+use crate::ledger::schema::reducer::AnyReducer;
+use crate::ledger::schema::registry::Registry;
+use crate::ledger::{CapabilityId, Reducer};
+use crate::{Error, Result};
+
+/// The index of the ledger's own reducer, the [`Registry`].
+pub(in crate::ledger) const REGISTRY: usize = 0;
+
+#[derive(Clone)]
+pub(in crate::ledger) struct Schema {
+    pub reducers: Vec<ReducerType>,
+    pub by_code: BTreeMap<(u32, u8), RecordType>,
+    /// Both are worked out once, since a program may open its ledger thousands of times.
+    checked: OnceLock<Result<()>>,
+    pub snapshot_name: OnceLock<String>,
+}
+
+#[derive(Clone)]
+pub(in crate::ledger) struct ReducerType {
+    pub name: &'static str,
+    pub state_version: u32,
+    pub type_id: TypeId,
+    pub create: fn() -> Box<dyn AnyReducer>,
+    pub capabilities: Vec<(Declaration, Rules)>,
+    lowest_kind: u32,
+}
+
+impl Default for Schema {
+    fn default() -> Self {
+        let mut schema = Self {
+            reducers: Vec::new(),
+            by_code: BTreeMap::new(),
+            checked: OnceLock::new(),
+            snapshot_name: OnceLock::new(),
+        };
+        schema.add::<Registry>(1);
+        schema
+    }
+}
+
+impl Schema {
+    pub fn add<R: Reducer>(&mut self, lowest_kind: u32) {
+        if self.reducers.iter().any(|known| known.type_id == TypeId::of::<R>()) {
+            return;
+        }
+        (self.checked, self.snapshot_name) = Default::default();
+        let declare =
+            |capability: crate::ledger::Capability<_>| (capability.rules.declaration(R::NAME), capability.rules);
+        let capabilities: Vec<_> = R::capabilities().into_iter().map(declare).collect();
+        self.by_code.extend(capabilities.iter().flat_map(|(_, rules)| rules.records()).map(|it| (it.code(), *it)));
+        self.reducers.push(ReducerType {
+            name: R::NAME,
+            state_version: R::STATE_VERSION,
+            type_id: TypeId::of::<R>(),
+            create: || Box::new(R::default()),
+            capabilities,
+            lowest_kind,
+        });
+    }
+
+    /// Finds the mistakes that a host can make in its definitions.
+    pub fn check(&self) -> Result<()> {
+        self.checked.get_or_init(|| self.find_mistake()).clone()
+    }
+
+    fn find_mistake(&self) -> Result<()> {
+        let mut earlier: Vec<(TypeId, &Declaration)> = Vec::new();
+        for reducer in &self.reducers {
+            if reducer.capabilities.is_empty() {
+                return Err(Error::invalid(format_args!("the reducer `{}` has no capability", reducer.name)));
+            }
+            for (declaration, _) in &reducer.capabilities {
+                declaration.check(reducer.lowest_kind).map_err(Error::Invalid)?;
+                for (owner, other) in &earlier {
+                    declaration.check_apart_from(other).map_err(Error::Invalid)?;
+                    if other.id == declaration.id || (other.id.name == reducer.name && *owner != reducer.type_id) {
+                        return Err(Error::invalid(format_args!("the capability {} is defined twice", other.id)));
+                    }
+                }
+                earlier.push((reducer.type_id, declaration));
+            }
+        }
+        Ok(())
+    }
+
+    /// The capabilities that a ledger can have in force: all but the registry's own.
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        let optional = self.reducers.iter().skip(REGISTRY + 1);
+        optional.flat_map(|reducer| &reducer.capabilities).map(|(declaration, _)| declaration)
+    }
+
+    /// The capability that `name` or `name/version` means. A bare name means the newest version.
+    pub fn resolve(&self, text: &str) -> Result<&Declaration> {
+        let named = |id: &CapabilityId| id.name == text || id.to_string() == text;
+        self.declarations().filter(|it| named(&it.id)).max_by_key(|it| it.id.version).ok_or_else(|| {
+            let known: Vec<_> = self.declarations().map(|it| it.id.to_string()).collect();
+            Error::invalid(format_args!("this program has no capability {text:?}; it has {}", known.join(", ")))
+        })
+    }
+
+    /// The reducer and the rules for a capability, if this program defines it just as declared.
+    pub fn rules_for(&self, declared: &Declaration) -> Option<(usize, &Rules)> {
+        self.reducers.iter().enumerate().find_map(|(index, reducer)| {
+            reducer.capabilities.iter().find(|(known, _)| known == declared).map(|(_, rules)| (index, rules))
+        })
+    }
+
+    /// Every record type of every version, with the capability that has it.
+    pub fn records(&self) -> impl Iterator<Item = (&CapabilityId, &RecordType)> {
+        let capabilities = self.reducers.iter().flat_map(|reducer| &reducer.capabilities);
+        capabilities.flat_map(|(declaration, rules)| rules.records().map(move |record| (&declaration.id, record)))
+    }
+}

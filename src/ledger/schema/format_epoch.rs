@@ -1,0 +1,199 @@
+//! The capabilities in force at one point of the log, arranged for checking transactions.
+
+use std::sync::Arc;
+
+use wal_format::{RecordView, Records, TransactionView};
+
+use crate::ledger::CapabilityId;
+use crate::ledger::schema::capability::Declaration;
+use crate::ledger::schema::catalog::{REGISTRY, Schema};
+use crate::ledger::schema::grammar::Production;
+use crate::ledger::schema::record::{Inputs, RecordType};
+use crate::ledger::schema::registry::Registry;
+use crate::{Error, Result};
+
+/// The kind of a transaction whose records may all appear anywhere.
+const FREE_FORM: u32 = 0;
+
+/// A transaction's records, decoded and sorted by reducer.
+pub(in crate::ledger) type Decoded = Vec<(usize, Option<Inputs>)>;
+
+/// A grammar, with the reducer whose it is.
+type OwnedGrammar = (usize, Arc<Production>);
+
+pub(in crate::ledger) struct FormatEpoch {
+    pub schema: Arc<Schema>,
+    /// Sorted by code.
+    records: Vec<Route>,
+    /// Transaction kinds, with their grammar if this program knows them.
+    kinds: Vec<(u32, Option<OwnedGrammar>)>,
+    /// By reducer: the version in force, or 0.
+    versions: Vec<u32>,
+    /// Capabilities that this program does not know, each with the transaction that enabled it.
+    /// Their reducers stop there for good, since later state would rest on records left out.
+    pub unknown: Vec<(CapabilityId, u64)>,
+}
+
+struct Route {
+    code: (u32, u8),
+    capability: Arc<CapabilityId>,
+    known: Option<Known>,
+}
+
+struct Known {
+    reducer: usize,
+    record: RecordType,
+    free: bool,
+}
+
+impl FormatEpoch {
+    pub fn new(schema: Arc<Schema>, registry: &Registry) -> Self {
+        let unknown = (registry.enabled.iter())
+            .filter(|(_, declared)| schema.rules_for(declared).is_none())
+            .map(|(seq, declared)| (declared.id.clone(), *seq))
+            .collect();
+        let versions = vec![0; schema.reducers.len()];
+        let mut epoch = Self { schema: schema.clone(), records: Vec::new(), kinds: Vec::new(), versions, unknown };
+        let own = schema.reducers.iter().take(REGISTRY + 1).flat_map(|registry| &registry.capabilities);
+        for declared in own.map(|(declared, _)| declared).chain(registry.in_force()) {
+            epoch.add(&schema, declared);
+        }
+        epoch.records.sort_by_key(|route| route.code);
+        epoch
+    }
+
+    fn add(&mut self, schema: &Schema, declared: &Declaration) {
+        let known = schema.rules_for(declared).filter(|_| self.understands(&declared.id.name));
+        if let Some(version) = known.and_then(|(reducer, _)| self.versions.get_mut(reducer)) {
+            *version = declared.id.version;
+        }
+        let capability = Arc::new(declared.id.clone());
+        self.records.extend(declared.records.iter().map(|record| {
+            let code = (record.kind, record.version);
+            let known = known.and_then(|(reducer, rules)| {
+                let record = *rules.records().find(|record| record.code() == code)?;
+                Some(Known { reducer, record, free: rules.free.iter().any(|free| free.code() == code) })
+            });
+            Route { code, capability: capability.clone(), known }
+        }));
+        self.kinds.extend(declared.transactions.iter().map(|&kind| {
+            let known = known.and_then(|(reducer, rules)| {
+                Some((reducer, rules.productions.iter().find(|production| production.kind == kind)?.clone()))
+            });
+            (kind, known)
+        }));
+    }
+
+    pub fn understands(&self, name: &str) -> bool {
+        self.unknown.iter().all(|(id, _)| id.name != name)
+    }
+
+    pub fn version_of(&self, reducer: usize) -> u32 {
+        self.versions.get(reducer).copied().unwrap_or_default()
+    }
+
+    /// The type that JSON means by this name: the version in force, or else the newest known.
+    pub fn record_named(&self, name: &str, version: Option<u8>) -> Option<&RecordType> {
+        let fits = |record: &&RecordType| record.name == name && version.is_none_or(|it| it == record.version);
+        let in_force = self.records.iter().rev().filter_map(|route| Some(&route.known.as_ref()?.record)).find(fits);
+        in_force.or_else(|| self.schema.records().map(|(_, record)| record).filter(fits).max_by_key(|it| it.version))
+    }
+
+    /// Refuses records that are not a host's to write, and works out the kind of the transaction.
+    /// Where no kind fits, it gives the nearest, so that [`decode`](Self::decode) can say why.
+    pub fn kind_for(&self, records: Records<'_>, from_engine: bool) -> Result<u32> {
+        let mut bound = None;
+        for route in records.clone().filter_map(|record| self.route(&record)) {
+            let Some(known) = &route.known else {
+                return Err(Error::refused(format!("this program does not know the rules of {}", route.capability)));
+            };
+            if known.reducer == REGISTRY && !from_engine {
+                return Err(Error::refused(format!("only the ledger itself writes `{}` records", known.record.name)));
+            }
+            bound = bound.or(Some(known).filter(|known| !known.free));
+        }
+        let Some(bound) = bound else { return Ok(FREE_FORM) };
+        let candidates = (self.kinds.iter().filter_map(|(_, known)| Some(&known.as_ref()?.1)))
+            .filter(|production| production.records().any(|record| record.code() == bound.record.code()));
+        let nearest =
+            candidates.min_by_key(|production| !production.matches(self.codes_of(bound.reducer, records.clone())));
+        Ok(nearest.map_or(FREE_FORM, |production| production.kind))
+    }
+
+    /// Checks all that needs no state: the capabilities, the grammar and the payloads.
+    pub fn decode(&self, transaction: &TransactionView<'_>) -> Result<Decoded> {
+        let grammar = self.grammar_of(transaction)?;
+        let mut decoded = Decoded::new();
+        for record in transaction.records() {
+            let route = self.route(&record).ok_or_else(|| self.not_in_force(&record))?;
+            let Some(Known { reducer, record: known, free }) = &route.known else { continue };
+            if !free && grammar.is_none_or(|(owner, _)| owner != reducer) {
+                let rule = "belongs in a transaction of its own kind, and a transaction has one kind";
+                return Err(Error::refused(format!("a `{}` record {rule}", known.name)));
+            }
+            if decoded.iter().all(|(index, _)| index != reducer) {
+                decoded.push((*reducer, None));
+            }
+            for (_, inputs) in decoded.iter_mut().filter(|(index, _)| index == reducer) {
+                (known.decode)(record.payload, inputs).map_err(|cause| {
+                    Error::invalid(format_args!("a `{}` record cannot be read back: {cause}", known.name))
+                })?;
+            }
+        }
+        if let Some((reducer, production)) = grammar {
+            if !production.matches(self.codes_of(*reducer, transaction.records())) {
+                return Err(Error::refused(production.to_string()));
+            }
+            let writer = transaction.envelope.authority;
+            if let Some(required) = production.authority.filter(|&required| required != writer) {
+                let name = production.name;
+                return Err(Error::refused(format!(
+                    "a `{name}` transaction needs the authority {required:?}, not {writer:?}"
+                )));
+            }
+        }
+        Ok(decoded)
+    }
+
+    fn grammar_of(&self, transaction: &TransactionView<'_>) -> Result<Option<&OwnedGrammar>> {
+        let kind = transaction.envelope.kind;
+        if kind == FREE_FORM {
+            return Ok(None);
+        }
+        let found = self.kinds.iter().find(|(code, _)| *code == kind).map(|(_, known)| known.as_ref());
+        found.ok_or_else(|| Error::refused(format!("no capability in force has transactions of kind {kind}")))
+    }
+
+    fn codes_of(&self, reducer: usize, records: Records<'_>) -> impl Iterator<Item = (u32, u8)> {
+        let routes = records.filter_map(|record| self.route(&record));
+        routes.filter(move |route| route.known.as_ref().is_some_and(|it| it.reducer == reducer)).map(|route| route.code)
+    }
+
+    #[inline]
+    fn route(&self, record: &RecordView<'_>) -> Option<&Route> {
+        let index = self.records.binary_search_by_key(&(record.kind, record.version), |route| route.code);
+        self.records.get(index.ok()?)
+    }
+
+    #[cold]
+    fn not_in_force(&self, record: &RecordView<'_>) -> Error {
+        let RecordView { kind, version, .. } = *record;
+        let homes = self.schema.records().filter(|(_, known)| known.code() == (kind, version));
+        let Some((id, known)) = homes.max_by_key(|(id, _)| id.version) else {
+            return Error::refused(format!(
+                "no capability in force has records of kind {kind}, version {version}; \
+                 a host adds its reducer with `Options::reducer`"
+            ));
+        };
+        let current = self.records.iter().map(|route| &route.capability).find(|current| current.name == id.name);
+        Error::refused(match current.filter(|current| current.version > id.version) {
+            Some(current) => format!("version {version} of `{}` ended when {current} came into force", known.name),
+            None => format!(
+                "`{}` records need the capability {id}, which is not in force; \
+                 run `sealbook upgrade LEDGER --enable {}`, or call `Ledger::upgrade`",
+                known.name,
+                if id.version == 1 { id.name.clone() } else { id.to_string() },
+            ),
+        })
+    }
+}

@@ -1,0 +1,97 @@
+use std::any::Any;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use wal_format::payload::{self, PayloadError};
+
+use crate::ledger::schema::topic::{self, TopicOf};
+use crate::ledger::state::admission::unless_it_panics;
+use crate::{Error, Result};
+
+/// The first code that is free for a host's record types and transaction kinds.
+pub const FIRST_HOST_KIND: u32 = 1024;
+
+/// A type of fact that a ledger stores.
+///
+/// The stored bytes hold the fields in order, without their names. So once a type is in a ledger,
+/// its fields and the order of its enums' variants are fixed: a change needs a new type with the
+/// next [`VERSION`](Self::VERSION). A value that could not be read back is refused, which rules
+/// out `flatten`, `skip_serializing_if`, tagged or untagged enums, and `serde_json::Value`.
+pub trait Record: Serialize + DeserializeOwned + 'static {
+    /// The code that is stored. A host's codes start at [`FIRST_HOST_KIND`].
+    const KIND: u32;
+    /// The name that people see, and the `type` in JSON.
+    const NAME: &'static str;
+    /// Tells apart the shapes that one kind has had.
+    const VERSION: u8 = 1;
+    /// Whether stored bytes must be just those that their value encodes to. That refuses a `BTreeSet`
+    /// that was stored out of order, and costs an encoding on replay. It cannot suit a `HashSet`.
+    const CANONICAL: bool = false;
+    /// What a record is about, such as its stream or account, if records are to be found by that.
+    /// Indexes keep it, so it is as fixed as the fields.
+    /// See [`Entries::about`](crate::Entries::about).
+    const TOPIC: Option<fn(&Self) -> &str> = None;
+}
+
+/// The records of one transaction that go to one reducer: a `Vec` of its record type.
+pub(in crate::ledger) type Inputs = Box<dyn Any + Send>;
+
+/// A [`Record`] implementation, as data.
+#[derive(Clone, Copy)]
+pub(in crate::ledger) struct RecordType {
+    pub kind: u32,
+    pub version: u8,
+    pub name: &'static str,
+    pub decode: fn(&[u8], &mut Option<Inputs>) -> Result<(), PayloadError>,
+    pub to_json: fn(&[u8]) -> Option<Box<RawValue>>,
+    pub from_json: fn(&str, &mut Vec<u8>) -> Result<()>,
+    pub topic: Option<TopicOf>,
+}
+
+impl RecordType {
+    /// `Input` is the type that the reducer takes its records as.
+    pub fn of<R: Record, Input: From<R> + Send + 'static>() -> Self {
+        Self {
+            kind: R::KIND,
+            version: R::VERSION,
+            name: R::NAME,
+            decode: |bytes, inputs| {
+                let (record, mut again) = (payload::decode::<R>(bytes)?, Vec::new());
+                if R::CANONICAL && (payload::encode(&record, &mut again).is_err() || again != bytes) {
+                    return Err(serde::de::Error::custom("a set is out of order, or has a repeat"));
+                }
+                let input = Input::from(record);
+                match inputs.as_mut().and_then(|inputs| inputs.downcast_mut::<Vec<Input>>()) {
+                    Some(inputs) => inputs.push(input),
+                    None => *inputs = Some(Box::new(vec![input])),
+                }
+                Ok(())
+            },
+            to_json: |bytes| {
+                unless_it_panics(|| serde_json::value::to_raw_value(&payload::decode::<R>(bytes).ok()?).ok())
+            },
+            from_json: |json, out| {
+                let record: R = serde_json::from_str(json).map_err(|error| {
+                    Error::invalid(format_args!("the data of `{}` is wrong: {}", R::NAME, json_cause(&error)))
+                })?;
+                payload::encode(&record, out).map_err(|error| unstorable(R::NAME, &error))
+            },
+            topic: topic::reader_for::<R>(),
+        }
+    }
+
+    pub fn code(&self) -> (u32, u8) {
+        (self.kind, self.version)
+    }
+}
+
+pub(in crate::ledger) fn unstorable(name: &str, cause: &dyn std::fmt::Display) -> Error {
+    Error::invalid(format_args!("the `{name}` record cannot be stored: {cause}"))
+}
+
+/// The error without its position, which would count from the start of a fragment.
+pub(crate) fn json_cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
+}

@@ -1,0 +1,92 @@
+//! The one path by which a transaction changes the state, on commit and on replay alike.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use wal_format::{Envelope, Tip};
+
+use crate::ledger::auth::authority::ENGINE;
+use crate::ledger::schema::catalog::REGISTRY;
+use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch};
+use crate::ledger::state::retry_keys::KeyId;
+use crate::ledger::{Authority, Context, SigningKey, State, time};
+use crate::{Error, Result};
+
+/// A transaction that every rule has let through, and that has changed nothing yet.
+pub(in crate::ledger) struct Admitted {
+    /// Each reducer's change, in the place of its records.
+    changes: Decoded,
+    key: Option<KeyId>,
+}
+
+impl State {
+    /// The key that `authority` signs with, if it needs one. Refuses an authority that may not write.
+    pub(in crate::ledger) fn signer_for<'a>(&self, authority: &'a Authority) -> Result<Option<&'a SigningKey>> {
+        Ok(authority.key_for(self.registry.key_of(authority.name())?)?)
+    }
+
+    /// Runs every rule that depends on the state. `seq` is the number that the transaction will get.
+    pub(in crate::ledger) fn admit(
+        &self,
+        seq: u64,
+        envelope: &Envelope<'_>,
+        key: Option<KeyId>,
+        mut decoded: Decoded,
+    ) -> Result<Admitted> {
+        let authority = envelope.authority;
+        let own = matches!(decoded.as_slice(), [(REGISTRY, _)]);
+        if seq == 0 && !(own && envelope.kind == 1) {
+            return Err(Error::refused("transaction 0 must create the ledger"));
+        }
+        if authority == ENGINE && !(own && envelope.kind <= 2) {
+            return Err(Error::refused(format!("the authority {ENGINE:?} is the ledger's own")));
+        }
+        if let Some(first) = key.and_then(|key| self.retry_keys.first_use(key)) {
+            return Err(Error::refused(format!("the retry key was used by transaction {first}")));
+        }
+        let signed = self.registry.key_of(authority)?.is_some();
+        let time = time::from_micros(envelope.time);
+        for (index, slot) in &mut decoded {
+            let context = Context { seq, time, authority, signed, capability_version: self.epoch.version_of(*index) };
+            if let (Some(reducer), Some(records)) = (self.reducer(*index), slot.take()) {
+                *slot = Some(reducer.check(records, &context)?);
+            }
+        }
+        Ok(Admitted { changes: decoded, key })
+    }
+
+    /// Applies the transaction that takes the chain to `tip`.
+    pub(in crate::ledger) fn apply(&mut self, Admitted { changes, key }: Admitted, tip: Tip) {
+        let enabled = self.registry.enabled.len();
+        for (index, change) in changes {
+            if let (Some(reducer), Some(change)) = (self.reducer_mut(index), change) {
+                reducer.apply(change);
+            }
+        }
+        if let Some(key) = key {
+            self.retry_keys.insert(key, self.tip.next_seq);
+        }
+        if self.registry.enabled.len() != enabled {
+            self.refresh_epoch();
+        }
+        self.tip = tip;
+    }
+
+    pub(in crate::ledger) fn refresh_epoch(&mut self) {
+        self.epoch = Arc::new(FormatEpoch::new(self.epoch.schema.clone(), &self.registry));
+    }
+}
+
+/// For a host's code whose failure only means that there is no answer.
+pub(in crate::ledger) fn unless_it_panics<T>(run: impl FnOnce() -> Option<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(run)).ok().flatten()
+}
+
+/// Turns a panic in a host's code into an error. A state that it was changing is not to be used after one.
+#[inline]
+pub(in crate::ledger) fn catching_panics<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(Error::Panicked(message.unwrap_or("no message").into()))
+    })
+}

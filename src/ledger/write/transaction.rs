@@ -1,0 +1,129 @@
+use wal_format::{RecordView, limits, payload};
+
+use crate::ledger::schema::record::unstorable;
+use crate::ledger::state::admission::catching_panics;
+use crate::ledger::{Authority, Entry, FIRST_DOMAIN_KIND, Options, Record};
+use crate::{Error, Result};
+
+/// Records to be committed together, or not at all.
+///
+/// A reference to a single record converts into one. Building never fails: a record that cannot
+/// be stored makes the commit fail instead.
+#[derive(Debug, Clone, Default)]
+pub struct Transaction {
+    pub(in crate::ledger) records: Vec<u8>,
+    count: usize,
+    pub(in crate::ledger) key: Option<String>,
+    pub(in crate::ledger) authority: Option<Authority>,
+    scratch: Vec<u8>,
+    fault: Option<Box<Error>>,
+}
+
+impl Transaction {
+    /// A transaction with no records yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a record.
+    #[must_use]
+    pub fn with<R: Record>(mut self, record: &R) -> Self {
+        self.push(record);
+        self
+    }
+
+    /// Adds a record.
+    pub fn push<R: Record>(&mut self, record: &R) {
+        self.push_encoded(R::KIND, R::VERSION, R::NAME, |out| {
+            payload::encode(record, out).map_err(|cause| unstorable(R::NAME, &cause))
+        });
+    }
+
+    /// Makes the transaction safe to send again. The same key with the same records gets the first
+    /// receipt, and with other records is refused. Keys belong to their authority and never expire.
+    #[must_use]
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// Writes it under this authority, rather than that of the [`Options`](crate::Options).
+    #[must_use]
+    pub fn by(self, authority: &Authority) -> Self {
+        Self { authority: Some(authority.clone()), ..self }
+    }
+
+    /// The records, key and authority's name of a stored transaction that holds none of the ledger's own.
+    pub(crate) fn copy_of(entry: &Entry) -> Option<Self> {
+        entry.records().all(|record| record.kind() >= FIRST_DOMAIN_KIND).then(|| Self {
+            records: entry.stored().view.record_bytes.into(),
+            count: entry.records().count(),
+            key: entry.key().map(Into::into),
+            authority: Some(Authority::named(entry.authority())),
+            ..Self::default()
+        })
+    }
+
+    pub(crate) fn is_stored_as(&self, entry: &Entry) -> bool {
+        self.records == entry.stored().view.record_bytes && self.retry_key() == entry.key()
+    }
+
+    pub(crate) fn retry_key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    pub(crate) fn authority_under<'a>(&'a self, options: &'a Options) -> &'a Authority {
+        self.authority.as_ref().unwrap_or(&options.authority)
+    }
+
+    pub(crate) fn push_encoded(
+        &mut self,
+        kind: u32,
+        version: u8,
+        name: &str,
+        encode: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) {
+        if self.fault.is_some() {
+            return;
+        }
+        self.scratch.clear();
+        self.scratch.reserve(512);
+        self.count += 1;
+        let pushed = catching_panics(|| encode(&mut self.scratch)).and_then(|()| {
+            let record = RecordView { kind, version, payload: &self.scratch };
+            record.encode(&mut self.records).map_err(|cause| unstorable(name, &cause))
+        });
+        self.fault = pushed.and_then(|()| self.check_size()).err().map(Box::new);
+    }
+
+    /// The first thing that went wrong while it was built.
+    pub(in crate::ledger) fn check(&self) -> Result<()> {
+        match &self.fault {
+            Some(fault) => Err((**fault).clone()),
+            None if self.count == 0 => Err(Error::invalid("a transaction needs at least one record")),
+            None if self.key.as_deref() == Some("") => Err(Error::invalid("a retry key cannot be empty")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_size(&self) -> Result<()> {
+        if self.count > limits::RECORDS || self.records.len() > limits::TRANSACTION_BYTES {
+            let (records, mebibytes) = (limits::RECORDS, limits::TRANSACTION_BYTES >> 20);
+            return Err(Error::invalid(format_args!(
+                "a transaction holds at most {records} records and {mebibytes} MiB"
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl<R: Record> From<&R> for Transaction {
+    fn from(record: &R) -> Self {
+        Self::new().with(record)
+    }
+}
+
+impl<'a, R: Record> FromIterator<&'a R> for Transaction {
+    fn from_iter<I: IntoIterator<Item = &'a R>>(records: I) -> Self {
+        records.into_iter().fold(Self::new(), Self::with)
+    }
+}
