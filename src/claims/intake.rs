@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wal_format::Domain;
 
+use super::carried::KnownAttempts;
 use super::evidence::attempts_digest;
 use super::experiment::Experiment;
 use super::private::Pack;
@@ -24,6 +25,8 @@ pub(super) struct Intake<'a> {
     seen: BTreeSet<Digest>,
     /// For the files of this import that report the same, the next number to try.
     next_numbers: BTreeMap<Digest, u64>,
+    /// Read when the first file that identifies its attempts comes.
+    known_attempts: Option<KnownAttempts>,
 }
 
 impl<'a> Intake<'a> {
@@ -38,6 +41,7 @@ impl<'a> Intake<'a> {
             file_digests: BTreeMap::new(),
             seen: BTreeSet::new(),
             next_numbers: BTreeMap::new(),
+            known_attempts: None,
         })
     }
 
@@ -50,12 +54,35 @@ impl<'a> Intake<'a> {
         if self.was_read_another_way(file)? && !(file.may_fill_gaps && self.keep_only_gaps(file.to_mut())?) {
             return Ok(None);
         }
-        self.free_id(file)
+        if file.identified_attempts().next().is_some() { self.admit_new_attempts(file) } else { self.free_id(file) }
+    }
+
+    /// For a file that may share attempts with others. It is left with those that are its own.
+    fn admit_new_attempts(&mut self, file: &mut Cow<'_, ResultFile>) -> Result<Option<Digest>> {
+        // What was stored of this file may be only a part, or have no identities, so its bytes decide.
+        if self.is_among(file, self.sources.keys().copied().collect())? {
+            return Ok(None);
+        }
+        let mut known = match self.known_attempts.take() {
+            Some(known) => known,
+            None => KnownAttempts::read(self.ledger, self.experiment)?,
+        };
+        known.leave_out_of(file);
+        let id = if file.attempts.is_empty() { None } else { self.free_id(file)? };
+        if id.is_some() {
+            known.add_file(file);
+        }
+        self.known_attempts = Some(known);
+        Ok(id)
     }
 
     fn was_read_another_way(&mut self, file: &ResultFile) -> Result<bool> {
         let others = self.sources.values().filter(|source| source.read_as() != file.format);
-        for id in Vec::from_iter(others.map(|source| source.id)) {
+        self.is_among(file, others.map(|source| source.id).collect())
+    }
+
+    fn is_among(&mut self, file: &ResultFile, sources: Vec<Digest>) -> Result<bool> {
+        for id in sources {
             if self.file_digest(id)? == Some(file.digest) {
                 return Ok(true);
             }

@@ -22,6 +22,7 @@
 
 mod anchors;
 mod bundle;
+mod carried;
 mod claim;
 mod evidence;
 mod experiment;

@@ -101,8 +101,9 @@ fn try_import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result
     for file in files {
         let mut file =
             ledger.query(|claims: &Claims| claims.committed(experiment).map(|(plan, _)| file.fitted_to(plan)))??;
+        let admitted = intake.admit(&mut file)?;
         outcome.warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
-        match intake.admit(&mut file)? {
+        match admitted {
             Some(id) => {
                 outcome.imported.push(file.name.clone());
                 new.push((id, file));
