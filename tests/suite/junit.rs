@@ -88,6 +88,7 @@ fn an_interrupted_pytest_keeps_what_finished_and_passes_nothing_that_did_not() {
         (2, "<testcase time='0'/>", [2, 0, 0, 0], &["c"][..]),
         // One of the two was a failed try, and its rerun was interrupted.
         (1, "<testcase time='0'/>", [0; 4], &["a", "b", "c"]),
+        (1, "", [0; 4], &["a", "b", "c"]),
         // Under --setup-only.
         (0, "", [0; 4], &["a", "b", "c"]),
     ] {
@@ -96,6 +97,15 @@ fn an_interrupted_pytest_keeps_what_finished_and_passes_nothing_that_did_not() {
         job.has(counts, missing);
     }
     assert_fails(plan_of("r.xml", suite("", "<testcase name='a'/><testcase/>")), "no whole plan");
+}
+
+#[test]
+fn a_failure_that_node_gives_no_case_for_is_reported() {
+    for (child, fail, words) in [("", 1, "failed, outside any test"), ("<failure/>", 2, "counts 2 failures")] {
+        let case = format!("<testcase classname='test' name='t'>{child}</testcase>");
+        let xml = format!("<testsuites>{case}<!-- fail {fail} --><!-- cancelled 0 --></testsuites>");
+        Job::planned(&["test::t"], "").import("r.xml", xml).exits(0).says(words);
+    }
 }
 
 #[test]

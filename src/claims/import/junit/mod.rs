@@ -23,7 +23,9 @@ pub(super) fn read(text: &str, harmless: &[String]) -> Parsed<Report> {
     let mut file = File { harmless, ..File::default() };
     xml::read(text, "JUnit XML", &SUITES, |xml, root| file.read_suite(xml, &root, &Suite::default()))?;
     // Node counts a suite among the tests of the suite around it, and leaves out a test that is in none.
-    if !file.is_from_node {
+    if file.is_from_node {
+        file.compare_with_nodes_total();
+    } else {
         file.report.compare_total("tests", file.declared_tests, file.cases);
         file.report.compare_total("failures and errors", file.declared_failures, file.failures);
     }
@@ -39,6 +41,8 @@ struct File<'a> {
     declared_tests: Option<u64>,
     declared_failures: Option<u64>,
     is_from_node: bool,
+    /// How many tests failed or were cancelled, by Node's closing comments.
+    nodes_failures: u64,
     /// Cases that follow each other mostly share their file, and so share this.
     last_file: Arc<str>,
 }
@@ -63,11 +67,11 @@ impl File<'_> {
         while let Some(node) = xml.node()? {
             match node {
                 Node::Element(child) => self.read_child(xml, &child, &suite, &mut cases)?,
-                Node::Comment(comment) => self.compare_with_nodes_total(&comment),
+                Node::Comment(comment) => self.add_nodes_total(&comment),
                 Node::Text => {}
             }
         }
-        cases.take_back_false_passes(suite.producer, element, &mut self.report)?;
+        self.cases -= cases.take_back_false_passes(suite.producer, element, &mut self.report)?;
         if self.failures == failures_before {
             self.check_that_it_passed(element, &suite, outer)?;
         }
@@ -138,12 +142,11 @@ impl File<'_> {
     fn add(&mut self, case: Case<'_>, suite: &Suite, cases: &mut Cases) -> Parsed<()> {
         let id = case.id();
         if id.is_empty() || (case.name.is_empty() && !case.has_failed()) {
-            cases.was_interrupted = true;
             self.add_nameless(&case);
             return Ok(());
         }
         self.cases += 1;
-        self.failures += u64::from(case.has_failed());
+        self.failures += u64::from(case.has_failed() && !case.is_todo);
         self.is_from_node |= producer::is_from_node(&case);
         if case.marked == Some(Outcome::Skipped) && case.message == "collection skipped" {
             self.report.warn(format!("left out {}, a module that was skipped as it was collected", quoted(&id)));
@@ -175,7 +178,8 @@ impl File<'_> {
             self.failures += 1;
             self.report.failed_outside("a <testcase> with no name", &case.message);
         } else {
-            self.report.is_not_whole("a <testcase> has no name, as when the run is interrupted".into());
+            self.report
+                .is_not_whole("a <testcase> has no name, as when the run is interrupted or a worker crashes".into());
         }
     }
 
@@ -199,8 +203,9 @@ impl File<'_> {
     /// For a suite in which nothing failed, and which may still say that it did.
     fn check_that_it_passed(&mut self, element: &Element<'_>, suite: &Suite, outer: &Suite) -> Parsed<()> {
         let name = format!("the suite {}", quoted(&suite.name));
-        let is_compared_later = suite.has_totals && !outer.has_totals && !self.is_from_node;
-        if let Some(failures @ 1..) = declared_failures(element)?.filter(|_| !is_compared_later) {
+        let is_compared_later = suite.has_totals && !outer.has_totals;
+        // Node counts a `todo` test that fails among those of its suite.
+        if let Some(failures @ 1..) = declared_failures(element)?.filter(|_| !is_compared_later && !self.is_from_node) {
             self.report.warn(format!("{name} says that it has {failures} failures and errors, and holds none"));
         }
         for attribute in element.attributes() {
@@ -218,11 +223,22 @@ impl File<'_> {
         Ok(())
     }
 
-    /// Node writes a test that has subtests as a suite, and its own failure only in a closing comment.
-    fn compare_with_nodes_total(&mut self, comment: &str) {
-        let said = comment.trim().strip_prefix("fail ").and_then(|count| count.parse::<u64>().ok());
-        if self.is_from_node && said > Some(0) && self.failures == 0 {
-            self.report.failed_outside("a test that has subtests", "Node counts a failure that it gives no case for");
+    fn add_nodes_total(&mut self, comment: &str) {
+        if let Some(("fail" | "cancelled", count)) = comment.trim().split_once(' ') {
+            self.nodes_failures = self.nodes_failures.saturating_add(count.parse().unwrap_or_default());
+        }
+    }
+
+    /// Node writes a test that has subtests as a suite, and its own failure only in its totals.
+    fn compare_with_nodes_total(&mut self) {
+        let Self { nodes_failures, failures, report, .. } = self;
+        if *failures == 0 && *nodes_failures > 0 {
+            report.failed_outside("a test that has subtests", "Node counts a failure that it gives no case for");
+        } else if nodes_failures > failures {
+            report.warn(format!(
+                "Node counts {nodes_failures} failures, and gives a case for {failures}; the others are tests that have \
+                 subtests, which only its TAP reporter names"
+            ));
         }
     }
 }

@@ -74,8 +74,6 @@ pub(super) fn is_hook(case: &Case<'_>) -> bool {
 #[derive(Default)]
 pub(super) struct Cases {
     pub all: Vec<Listed>,
-    /// pytest writes a case with no name for a test that was interrupted.
-    pub was_interrupted: bool,
 }
 
 pub(super) struct Listed {
@@ -86,25 +84,27 @@ pub(super) struct Listed {
 
 impl Cases {
     /// Some runners write a case with no mark for a test that did not pass. Only the header shows it.
-    pub fn take_back_false_passes(&self, producer: Producer, suite: &Element<'_>, report: &mut Report) -> Parsed<()> {
-        let Some(tests) = suite.count("tests")? else { return Ok(()) };
+    /// Gives how many cases are failed tries, which the header does not count.
+    pub fn take_back_false_passes(&self, producer: Producer, suite: &Element<'_>, report: &mut Report) -> Parsed<u64> {
+        let Some(tests) = suite.count("tests")? else { return Ok(0) };
         let mut passes = tests;
         for others in ["failures", "errors", "skipped"] {
             passes = passes.saturating_sub(suite.count(others)?.unwrap_or_default());
         }
         match producer {
             Producer::Pytest => {
-                self.find_failed_tries(tests, report);
+                let tries = self.find_failed_tries(tests, report);
                 self.find_tests_that_did_not_run(passes, report);
+                return Ok(tries);
             }
             Producer::Jest => self.find_todos(tests, report),
             _ => {}
         }
-        Ok(())
+        Ok(0)
     }
 
     /// pytest-rerunfailures writes each failed try as a case with no mark, and the header leaves it out.
-    fn find_failed_tries(&self, tests: u64, report: &mut Report) {
+    fn find_failed_tries(&self, tests: u64, report: &mut Report) -> u64 {
         // With `--dist each` a test runs more than once, and the header counts every run.
         let counts_every_case = tests == self.all.len() as u64;
         let mut later_outcomes = HashMap::with_capacity(self.all.len());
@@ -120,12 +120,14 @@ impl Cases {
             let ids = relabel(report, &tries, Outcome::Failed, "rerun");
             report.warn(format!("pytest ran these again, so their earlier tries count as failed: {ids}"));
         }
+        tries.len() as u64
     }
 
-    /// `--setup-only` writes cases that never ran. So does a rerun that is interrupted, for the try before it.
+    /// `--setup-only` writes cases that never ran, and a rerun that is interrupted leaves its failed try
+    /// as the test's only case. Nothing tells such a case from the others.
     fn find_tests_that_did_not_run(&self, passes: u64, report: &mut Report) {
         let unmarked = self.unmarked(report, |_| true);
-        if unmarked.len() as u64 > passes && (passes == 0 || self.was_interrupted) {
+        if unmarked.len() as u64 > passes {
             let ids = relabel(report, &unmarked, Outcome::Unfinished, "not_run");
             report.warn(format!(
                 "pytest counts {passes} as passed, and writes {} cases with no mark, as it does under --setup-only or \
