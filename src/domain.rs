@@ -1,15 +1,92 @@
-//! What every domain defines in the same way.
-
-use std::borrow::Cow;
+//! What the built-in domains are written with, for a domain of your own. A *domain* is some records,
+//! the reducer that admits them, and the functions that commit and query them.
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//!
+//! use sealbook::domain::{check_name, codes, commit_once, names, records, require};
+//! use sealbook::{Capability, Context, Options, Reducer, Refusal};
+//! use serde::{Deserialize, Serialize};
+//!
+//! names! {
+//!     pub enum Seat { Window = "window", Aisle = "aisle", }
+//! }
+//!
+//! #[derive(Serialize, Deserialize)]
+//! pub struct Booked { guest: String, seat: Seat }
+//! #[derive(Serialize, Deserialize)]
+//! pub struct Cancelled { seat: Seat }
+//!
+//! records! {
+//!     pub enum SeatRecord {
+//!         1024 "seat_booked" Booked
+//!         1025 "seat_cancelled" Cancelled
+//!     }
+//! }
+//!
+//! codes! {
+//!     /// Another guest has the seat.
+//!     SEAT_TAKEN = "seat_taken",
+//! }
+//!
+//! #[derive(Default, Serialize, Deserialize)]
+//! struct Seats(BTreeMap<Seat, String>);
+//!
+//! impl Reducer for Seats {
+//!     const NAME: &str = "seats";
+//!     type Record = SeatRecord;
+//!     type Change = BTreeMap<Seat, String>;
+//!
+//!     fn capabilities() -> Vec<Capability<SeatRecord>> {
+//!         vec![Capability::version(1).record::<Booked>().record::<Cancelled>()]
+//!     }
+//!
+//!     fn check(&self, records: Vec<SeatRecord>, _: &Context) -> Result<Self::Change, Refusal> {
+//!         let mut seats = self.0.clone();
+//!         for record in records {
+//!             match record {
+//!                 SeatRecord::Booked(Booked { guest, seat }) => {
+//!                     check_name("a guest's name", &guest)?;
+//!                     require!(!seats.contains_key(&seat), SEAT_TAKEN, about seat, "the {seat} seat is taken");
+//!                     seats.insert(seat, guest);
+//!                 }
+//!                 SeatRecord::Cancelled(Cancelled { seat }) => drop(seats.remove(&seat)),
+//!             }
+//!         }
+//!         Ok(seats)
+//!     }
+//!
+//!     fn apply(&mut self, seats: Self::Change) { self.0 = seats }
+//! }
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let directory = tempfile::tempdir()?;
+//! let ledger = Options::new().reducer::<Seats>().create(directory.path())?;
+//! let book = |guest: &str| {
+//!     let has_it = |seats: &Seats| seats.0.get(&Seat::Window).is_some_and(|holder| holder == guest);
+//!     commit_once(&ledger, &Booked { guest: guest.into(), seat: Seat::Window }, has_it)
+//! };
+//! assert!(book("first")?.is_some());
+//! assert!(book("first")?.is_none()); // done already
+//! assert_eq!(book("second").unwrap_err().code(), SEAT_TAKEN);
+//! # Ok(())
+//! # }
+//! ```
 
 use serde::Serialize;
 use wal_format::{Digest, Domain, Hasher, payload};
 
-use crate::{Error, Ledger, Receipt, Reducer, Transaction};
+#[doc(inline)]
+pub use crate::__codes as codes;
+pub use crate::text::{quoted, some_of};
+use crate::{Error, Ledger, Receipt, Reducer, Refusal, Result, Transaction};
 
-/// Gives record types their codes and names, and defines the enum that a reducer takes them as.
-macro_rules! records {
-    ($visibility:vis enum $all:ident { $($kind:literal $name:literal $type:ident)* }) => {
+/// Gives record types their kinds and names, and defines the enum that a reducer takes them as.
+/// A host's kinds start at [`FIRST_HOST_KIND`](crate::FIRST_HOST_KIND).
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __records {
+    ($(#[$about:meta])* $visibility:vis enum $all:ident { $($kind:literal $name:literal $type:ident)* }) => {
         $(
             impl $crate::Record for $type {
                 const KIND: u32 = $kind;
@@ -24,14 +101,19 @@ macro_rules! records {
             }
         )*
 
+        $(#[$about])*
         #[allow(clippy::large_enum_variant, reason = "it lives for one transaction")]
-        $visibility enum $all { $($type($type)),* }
+        $visibility enum $all { $(#[doc = $name] $type($type)),* }
     };
 }
+#[doc(inline)]
+pub use __records as records;
 
 /// Defines an enum that is stored, shown and parsed by name, so that the order of its variants is
 /// no part of the format.
-macro_rules! names {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __names {
     ($(#[$about:meta])* $visibility:vis enum $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         $(#[$about])*
@@ -61,29 +143,30 @@ macro_rules! names {
             }
         }
 
-        $crate::domain::serde_as_text!($type);
+        $crate::__serde_as_text!($type $(, $name)*);
     };
 }
+#[doc(inline)]
+pub use __names as names;
 
-/// Makes a type serialise through `Display` and `FromStr`.
-macro_rules! serde_as_text {
-    ($type:ty) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-                to.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
-            }
+/// Returns a [`Refusal`] unless the condition holds. It takes the condition, a [`Code`](crate::Code),
+/// perhaps `about` and an id, and then a reason as `format!` does.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __require {
+    ($condition:expr, $code:path, about $id:expr, $($reason:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($code.refusal(format!($($reason)*)).about(&$id).into());
         }
     };
-}
-
-/// Refuses, with a formatted reason, unless the condition holds.
-macro_rules! require {
+    ($condition:expr, $code:path, $($reason:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($code.refusal(format!($($reason)*)).into());
+        }
+    };
+    // WITHOUT A CODE: this arm goes once every domain has its codes.
     ($condition:expr, $($reason:tt)*) => {
         let holds: bool = $condition;
         if !holds {
@@ -91,9 +174,14 @@ macro_rules! require {
         }
     };
 }
+#[doc(inline)]
+pub use __require as require;
 
-/// Like `require`, for a limit on a value itself, whatever the state.
-macro_rules! limit {
+/// Like [`require!`], for a limit on a value itself, whatever the state. It takes the condition and
+/// a reason, and the error is [`Error::Invalid`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __limit {
     ($condition:expr, $($reason:tt)*) => {
         let holds: bool = $condition;
         if !holds {
@@ -101,66 +189,57 @@ macro_rules! limit {
         }
     };
 }
+#[doc(inline)]
+pub use __limit as limit;
 
-pub(crate) use {limit, names, records, require, serde_as_text};
-
-/// The payload encoding of a value of one of our own types, all of which can be encoded.
-pub(crate) fn encoded(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
+/// The bytes that a record would store a value as. Equal values have equal bytes.
+///
+/// # Panics
+///
+/// If no record could hold a value of the type, as when serde skips one of its fields.
+pub fn encoded(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
     let mut bytes = Vec::new();
     let outcome = payload::encode(value, &mut bytes);
-    debug_assert_eq!(outcome, Ok(()));
+    assert_eq!(outcome, Ok(()), "a record could not hold this value");
     bytes
 }
 
-pub(crate) fn digest_of(domain: &Domain, value: &(impl Serialize + ?Sized)) -> Digest {
-    domain.hash(&encoded(value))
+/// An id for a value, made from its contents. `purpose` keeps ids of different kinds apart.
+///
+/// # Panics
+///
+/// As [`encoded`] does.
+pub fn digest_of(purpose: &Domain, value: &(impl Serialize + ?Sized)) -> Digest {
+    purpose.hash(&encoded(value))
 }
 
 /// What `b3sum` prints.
-pub(crate) fn plain_digest(bytes: &[u8]) -> Digest {
+pub fn plain_digest(bytes: &[u8]) -> Digest {
     let mut hasher = Hasher::plain();
     hasher.update(bytes);
     hasher.finish()
 }
 
-/// A user's text in quotes, for a message. A long one is cut.
-pub(crate) fn quoted(text: &str) -> String {
-    format!("{:?}", shortened(text, 300))
-}
-
-/// A text of at most about `bytes`, with its middle left out.
-pub(crate) fn shortened(text: &str, bytes: usize) -> Cow<'_, str> {
-    if text.len() <= bytes {
-        return text.into();
-    }
-    let (start, _) = text.split_at(text.floor_char_boundary(bytes / 2));
-    let (_, end) = text.split_at(text.ceil_char_boundary(text.len() - bytes / 2));
-    format!("{start}…{end}").into()
-}
-
-/// `"a", "b", and 7 more`, for a message.
-pub(crate) fn some_of(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut ids = ids.into_iter();
-    let named: Vec<_> = ids.by_ref().take(20).map(|id| quoted(id.as_ref())).collect();
-    match ids.count() {
-        0 if named.is_empty() => "none".into(),
-        0 => named.join(", "),
-        more => format!("{}, and {more} more", named.join(", ")),
-    }
-}
-
-/// The rule for every name and id that a domain takes from its users.
-pub(crate) fn check_name(what: &str, name: &str) -> Result<(), crate::Refusal> {
+/// The rule for every name and id that a domain takes from its users. `what` starts the message.
+///
+/// # Errors
+///
+/// If the name is empty, or longer than 1,024 bytes.
+pub fn check_name(what: &str, name: &str) -> Result<(), Refusal> {
     limit!((1..=1024).contains(&name.len()), "{what} is 1 to 1024 bytes, and this one has {}", name.len());
     Ok(())
 }
 
-/// Commits. A refusal gives `None` if the state shows that the same is done already.
-pub(crate) fn commit_once<R: Reducer>(
+/// Commits a request that may be made twice. A refusal gives `None` if the state shows that the same is done already.
+///
+/// # Errors
+///
+/// Those of [`Ledger::commit`].
+pub fn commit_once<R: Reducer>(
     ledger: &Ledger,
     transaction: impl Into<Transaction>,
     is_done: impl FnOnce(&R) -> bool,
-) -> crate::Result<Option<Receipt>> {
+) -> Result<Option<Receipt>> {
     match ledger.commit(transaction) {
         Err(Error::Refused(_)) if ledger.query(is_done)? => Ok(None),
         committed => committed.map(Some),

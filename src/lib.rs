@@ -42,7 +42,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | define records and rules | [`Record`], [`Reducer`], [`Capability`], [`Grammar`] |
+//! | define records and rules | [`Record`], [`Reducer`], [`Capability`], [`Grammar`], [`domain`] |
+//! | tell one error from another | [`Error::code`] |
 //! | create or open a ledger | [`Options`] |
 //! | write | [`Ledger`], [`Transaction`], [`Ticket`], [`Authority`] |
 //! | read, from any process | [`Reader`], [`Entry`], [`State`], [`Follower`] |
@@ -59,8 +60,9 @@
 //!
 //! # Features
 //!
-//! `cli` builds the `sealbook` binary, and `import` adds the readers of plans and result files.
-//! `report` writes an audit as a web page. These three are on by default, and an embedding program
+//! `cli` builds the `sealbook` binary, and `ops` offers each of its commands as a call that takes and
+//! gives JSON. `import` adds the readers of plans and result files, and `report` writes an audit as a
+//! web page. These four are on by default, and an embedding program
 //! needs none: use `default-features = false`. `mirror` copies a ledger to an object store, and
 //! `proptest` turns a failing property test into a witness.
 
@@ -68,7 +70,7 @@ pub mod claims;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod domain;
+pub mod domain;
 mod error;
 pub mod events;
 pub mod evolve;
@@ -79,6 +81,10 @@ pub mod material;
 mod memory;
 #[cfg(feature = "mirror")]
 pub mod mirror;
+#[cfg(feature = "ops")]
+mod operation;
+#[cfg(feature = "ops")]
+pub mod ops;
 mod parallel;
 mod pending_file;
 pub mod program;
@@ -87,13 +93,17 @@ pub mod proof;
 pub mod report;
 pub mod sim;
 mod storage;
+mod text;
 mod wal;
 pub mod witness;
 
-pub use error::{Error, Finding, Refusal, Result};
+pub use error::{Code, Conclusion, Error, Finding, Place, Refusal, Result};
 pub use json::Json;
 pub use ledger::*;
 pub use pending_file::PendingFile;
+#[cfg(feature = "ops")]
+#[doc(hidden)]
+pub use schemars as __schemars;
 pub use wal_format::{Digest, LedgerId};
 
 /// The limits on what a ledger stores. Past them a commit fails with [`Error::Invalid`].

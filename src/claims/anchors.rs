@@ -20,6 +20,8 @@ pub struct Anchors {
     pub checkpoint: Option<Checkpoint>,
     /// The keys that both must pass [`Checkpoint::check`] with.
     pub keys: Vec<VerifierKey>,
+    /// The origins that both must pass [`Checkpoint::check_origin`] with.
+    pub origins: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -107,8 +109,11 @@ impl Anchors {
     }
 
     fn conclude(&self, proofs: &Proofs, first_evidence: Option<u64>, mut reasons: Reasons, verdict: &mut Verdict) {
-        for held in self.anchor.iter().chain(&self.checkpoint).filter(|_| !self.keys.is_empty()) {
-            passes(held.check(&self.keys).map(drop), &mut reasons);
+        for held in self.anchor.iter().chain(&self.checkpoint) {
+            passes(held.check_origin(&self.origins), &mut reasons);
+            if !self.keys.is_empty() {
+                passes(held.check(&self.keys).map(drop), &mut reasons);
+            }
         }
         verdict.add(reasons);
         let is_trusted = !self.keys.is_empty() && verdict.status != super::Status::Invalid;

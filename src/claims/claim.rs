@@ -13,6 +13,7 @@ pub(super) const MOST_GROUPS: usize = 64;
 ///
 /// The default requires no fields, takes the worst attempt, and scores by the share that passed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Claim {
@@ -55,6 +56,7 @@ names! {
 
 /// The field of the results that gives the score.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Scoring {

@@ -11,6 +11,7 @@ use super::tally::{Addition, Tally};
 use super::verdict::Reasons;
 use super::{Claim, ClaimReceipt, Manifest, Outcome, Rule, Source, Verdict};
 use crate::domain::require;
+use crate::error::code::{INVALID_RECORD, LIMIT_REACHED};
 use crate::{Digest, Refusal};
 
 const MOST_ATTEMPTS: u64 = 100_000_000;
@@ -62,11 +63,12 @@ impl Experiment {
         let attempts = Vec::from_iter(loads.iter().flat_map(|load| &load.attempts));
         let reported = imported.sources.iter().try_fold(0u64, |sum, source| sum.checked_add(source.attempts));
         let adds_up = !imported.sources.is_empty() && reported == Some(attempts.len() as u64);
-        require!(adds_up, "an import names one or more sources, which account for all its attempts");
+        require!(adds_up, INVALID_RECORD, "an import names one or more sources, which account for all its attempts");
         require!(
-            self.attempts + attempts.len() as u64 <= MOST_ATTEMPTS,
-            "an experiment has at most {MOST_ATTEMPTS} attempts"
-        );
+                   self.attempts + attempts.len() as u64 <= MOST_ATTEMPTS,
+        LIMIT_REACHED, about self.manifest.experiment(),
+                   "an experiment has at most {MOST_ATTEMPTS} attempts"
+               );
 
         let (mut rest, mut reasons) = (attempts.as_slice(), Reasons::default());
         let share = |source: &Source| rest.split_off(..source.attempts as usize).unwrap_or_default();

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use crate::domain::{check_name, digest_of, require};
+use crate::error::code::INVALID_RECORD;
 use crate::{Digest, Error, Refusal, Result};
 
 const MANIFEST: Domain = Domain::new("sealbook manifest");
@@ -54,22 +55,24 @@ impl Manifest {
 
     pub(super) fn from_sorted(experiment: String, assignments: Vec<String>) -> Result<Self, Refusal> {
         check_name("the name of an experiment", &experiment)?;
-        require!(!assignments.is_empty(), "an experiment needs at least one assignment");
+        require!(!assignments.is_empty(), INVALID_RECORD, "an experiment needs at least one assignment");
         require!(
             assignments.len() <= Self::MOST_ASSIGNMENTS,
+            INVALID_RECORD,
             "an experiment has at most {} assignments",
             Self::MOST_ASSIGNMENTS
         );
         for len in assignments.iter().map(String::len) {
             require!(
                 (1..=Self::LONGEST_ID).contains(&len),
+                INVALID_RECORD,
                 "an id is 1 to {} bytes, and one has {len}",
                 Self::LONGEST_ID
             );
         }
         for [first, second] in assignments.array_windows() {
-            require!(first != second, "the assignment {first:?} is listed more than once");
-            require!(first < second, "the assignment {second:?} is out of order");
+            require!(first != second, INVALID_RECORD, about second, "the assignment {first:?} is listed more than once");
+            require!(first < second, INVALID_RECORD, about second, "the assignment {second:?} is out of order");
         }
         Ok(Self { experiment, assignments })
     }

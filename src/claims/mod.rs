@@ -24,6 +24,7 @@ mod anchors;
 mod bundle;
 mod carried;
 mod claim;
+pub(crate) mod codes;
 mod evidence;
 mod experiment;
 mod fit;
@@ -31,6 +32,8 @@ mod fit;
 mod import;
 mod intake;
 mod manifest;
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
 mod origin;
 mod private;
 mod read;

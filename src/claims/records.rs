@@ -54,6 +54,7 @@ pub struct Opened {
 
 /// The record that closes an experiment, and commits to all its evidence. Replay recomputes it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ClaimReceipt {

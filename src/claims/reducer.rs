@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::codes::{EXPERIMENT_CLOSED, EXPERIMENT_COMMITTED, EXPERIMENT_NOT_COMMITTED};
 use super::experiment::{Experiment, Import};
 use super::records::{Assignments, Attempts, ClaimRecord, Committed, Imported, Opened, Part};
 use super::{Attempt, Claim, ClaimReceipt, Manifest, Related, Verdict};
 use crate::domain::{check_name, require, some_of};
+use crate::error::code::INVALID_RECORD;
 use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result};
 
 /// Every experiment in a ledger, with what is known of each of its assignments. The attempts
@@ -76,23 +78,29 @@ impl Claims {
         self.experiments.get(name).ok_or_else(|| {
             let known = some_of(self.experiments());
             let advice = "`sealbook claim commit` comes first";
-            format!("no experiment named {name:?} is committed (the ledger has {known}); {advice}").into()
+            let reason = format!("no experiment named {name:?} is committed (the ledger has {known}); {advice}");
+            EXPERIMENT_NOT_COMMITTED.refusal(reason).about(name)
         })
     }
 
     pub(super) fn still_open(&self, name: &str) -> Result<&Experiment, Refusal> {
         let found = self.experiment(name)?;
-        require!(found.closed.is_none(), "the experiment {name:?} is closed, and takes no more evidence");
+        require!(found.closed.is_none(), EXPERIMENT_CLOSED, about name, "the experiment {name:?} is closed, and takes no more evidence");
         Ok(found)
     }
 
     /// The parts of its series that came before this one.
     fn before(&self, part: Option<&Part>, experiment: &str) -> Result<&[Load], Refusal> {
-        require!(part.is_none_or(|part| part.experiment == experiment), "the part belongs to another experiment");
+        require!(
+            part.is_none_or(|part| part.experiment == experiment),
+            INVALID_RECORD,
+            "the part belongs to another experiment"
+        );
         let Some(part) = part.filter(|part| part.number > 0) else { return Ok(&[]) };
         let earlier = self.staged.get(experiment).and_then(|all| all.get(&part.series)).map_or(&[][..], Vec::as_slice);
         require!(
             earlier.len() as u64 == part.number,
+            INVALID_RECORD,
             "part {} does not follow the {} before it",
             part.number,
             earlier.len()
@@ -107,14 +115,18 @@ impl Claims {
         } else {
             self.still_open(&part.experiment).map(drop)?
         }
-        require!(load.ids.is_empty() != load.attempts.is_empty(), "a part holds either assignments or attempts");
+        require!(
+            load.ids.is_empty() != load.attempts.is_empty(),
+            INVALID_RECORD,
+            "a part holds either assignments or attempts"
+        );
         self.before(Some(&part), &part.experiment)?;
         Ok(Change::Stage(part, load))
     }
 
     fn check_new(&self, name: &str) -> Result<(), Refusal> {
         let rule = "is committed already, and its assignments and claim cannot change";
-        require!(!self.experiments.contains_key(name), "the experiment {name:?} {rule}");
+        require!(!self.experiments.contains_key(name), EXPERIMENT_COMMITTED, about name, "the experiment {name:?} {rule}");
         Ok(())
     }
 
@@ -125,7 +137,12 @@ impl Claims {
         let earlier = self.before(part.as_ref(), &experiment)?.iter().flat_map(|load| load.ids.iter().cloned());
         let ids = earlier.chain(load.ids).collect();
         let manifest = Manifest::from_sorted(experiment, ids)?;
-        require!(manifest.digest() == manifest_digest, "the manifest's digest is {}", manifest.digest());
+        require!(
+            manifest.digest() == manifest_digest,
+            INVALID_RECORD,
+            "the manifest's digest is {}",
+            manifest.digest()
+        );
         Ok(Change::Commit(Box::new(Experiment::new(manifest, manifest_digest, claim, load.seq))))
     }
 }
@@ -167,14 +184,14 @@ impl Reducer for Claims {
                 }
                 ClaimRecord::ClaimReceipt(receipt) => {
                     require!(
-                        receipt == self.still_open(&receipt.experiment)?.receipt(),
+                        receipt == self.still_open(&receipt.experiment)?.receipt(), INVALID_RECORD, about receipt.experiment,
                         "the receipt is not what the evidence gives"
                     );
                     return Ok(Change::Close(receipt, context.seq));
                 }
             }
         }
-        self.check_stage(part.ok_or("a staged load needs its part")?, load)
+        self.check_stage(part.ok_or_else(|| INVALID_RECORD.refusal("a staged load needs its part"))?, load)
     }
 
     fn summary(&self) -> impl Serialize {

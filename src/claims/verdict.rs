@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::tally::Tally;
-use super::{Claim, ClaimReceipt, Evidence, Manifest, Outcome, Source};
-use crate::domain::{names, require, some_of};
+use super::{Claim, ClaimReceipt, Evidence, Manifest, Outcome, Source, codes};
+use crate::domain::{names, some_of};
 use crate::{Digest, Refusal};
 
 names! {
@@ -86,6 +86,7 @@ impl Rule {
 
 /// One broken rule, with everything that breaks it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Reason {
     /// The rule.
@@ -114,9 +115,16 @@ impl Reasons {
 
     /// Refuses, if there is any.
     pub fn refuse(self) -> Result<(), Refusal> {
-        let reasons = Vec::from_iter(self.into_list().iter().map(ToString::to_string));
-        require!(reasons.is_empty(), "{}", reasons.join("; "));
-        Ok(())
+        let reasons = self.into_list();
+        let Some(first) = reasons.first() else { return Ok(()) };
+        let code = match first.rule {
+            Rule::UndeclaredAssignment => codes::UNDECLARED_ASSIGNMENT,
+            Rule::RepeatedAttempt => codes::REPEATED_ATTEMPT,
+            Rule::WorseThanWorst => codes::WORSE_THAN_WORST,
+            _ => codes::INVALID_EVIDENCE,
+        };
+        let refusal = code.refusal(Vec::from_iter(reasons.iter().map(ToString::to_string)).join("; "));
+        Err(first.items.iter().take(1).fold(refusal, Refusal::about))
     }
 
     fn into_list(self) -> Vec<Reason> {
@@ -132,6 +140,7 @@ impl Reasons {
 
 /// Assignments, counted by the outcome that the claim's rule for repeats gives them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counts {
     /// It ran and succeeded.
@@ -146,6 +155,7 @@ pub struct Counts {
 
 /// Another experiment in the same ledger, with some of the same assignments.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Related {
@@ -157,6 +167,7 @@ pub struct Related {
 
 /// How far the evidence accounts for an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Verdict {
     /// The experiment's name.

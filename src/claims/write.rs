@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::codes::NO_PRIVATE_FIELD;
 use super::intake::Intake;
 use super::private::Pack;
 use super::read::read_results;
@@ -19,6 +20,7 @@ const PART_BYTES: usize = 1 << 20;
 
 /// What [`commit`] did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Committed {
     /// The digest of the manifest.
@@ -31,6 +33,7 @@ pub struct Committed {
 
 /// What [`import`] did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Imported {
     /// The names of the files that were new.
@@ -47,6 +50,7 @@ pub struct Imported {
 
 /// A private field that [`open`] disclosed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Disclosed {
     /// The assignment.
@@ -196,7 +200,7 @@ pub fn open(ledger: &Ledger, experiment: &str, choose: impl Fn(&str, &str) -> bo
         }
         digests.extend(wanted);
     }
-    require!(!disclosed.is_empty(), "the experiment {experiment:?} has no such private field");
+    require!(!disclosed.is_empty(), NO_PRIVATE_FIELD, about experiment, "the experiment {experiment:?} has no such private field");
     ledger.read(|claims: &Claims| {
         claims.experiment(experiment).map(|it| digests.retain(|digest| !it.opened.contains(digest)))
     })??;

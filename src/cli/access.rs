@@ -1,14 +1,27 @@
 //! The arguments that name a ledger and say how to read or write it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use crate::{Access, Authority, CapabilityId, Error, Ledger, OnDemand, Options, Reader, Result, State};
 use clap::Args;
 
-use crate::cli::output::{complain, list};
-use crate::cli::progress::Progress;
+use super::output::{complain, list};
+use super::progress::Progress;
+use super::trust::signer;
+use crate::operation::{Caller, Failure, Outcome};
+use crate::{Authority, Options};
+
+/// A caller with no ledger yet, whose notes and progress go to stderr.
+pub fn caller(options: Options) -> Caller {
+    let reading = Progress::new();
+    let options = options.progress(move |done, total| reading.show("reading", done, total));
+    let bar = Arc::new(Progress::new());
+    let beside_bar = bar.clone();
+    Caller::new(options)
+        .on_progress(move |label, done, total| bar.show(label, done, total))
+        .on_note(move |note| beside_bar.say(note))
+}
 
 #[derive(Args)]
 pub struct Reading {
@@ -21,42 +34,30 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self) -> Options {
+    pub fn caller(&self) -> Caller {
+        self.caller_with(Options::built_in())
+    }
+
+    pub fn caller_with(&self, options: Options) -> Caller {
         if !self.opaque.is_empty() {
             static TOLD: Once = Once::new();
             TOLD.call_once(|| complain(format_args!("taking on integrity alone, if unknown: {}", list(&self.opaque))));
         }
-        let progress = Progress::new("reading");
-        let options = Options::built_in().progress(move |done, total| progress.show(done, total));
-        self.opaque.iter().fold(options, Options::opaque)
-    }
-
-    pub fn url(&self) -> Option<&str> {
-        self.path.to_str().filter(|path| path.contains("://"))
-    }
-
-    pub fn reader(&self) -> Result<Reader> {
-        self.options().read(&self.path)
+        self.opaque.iter().fold(caller(options).at(&self.path), |caller, capability| caller.opaque(capability))
     }
 
     /// Refuses a file for output that would replace a part of the ledger.
-    pub fn check_apart(&self, output: &Path) -> Result<()> {
+    pub fn check_apart(&self, output: &Path) -> Outcome<()> {
         let parent = Path::new(".").join(output.parent().unwrap_or(output)).canonicalize();
         let (Ok(ledger), Ok(parent)) = (self.path.canonicalize(), parent) else { return Ok(()) };
         let target = parent.join(output.file_name().unwrap_or_default());
         if ["segments", "material", "quarantine", "head"].iter().any(|own| target.starts_with(ledger.join(own))) {
-            return Err(Error::Invalid(format!(
-                "{} is among the ledger's own files; choose another --output",
-                output.display()
+            let name = output.display();
+            return Err(Failure::usage(format_args!(
+                "{name} is among the ledger's own files; choose another --output"
             )));
         }
         Ok(())
-    }
-
-    /// Whether every capability is either understood or named by `--opaque`.
-    pub fn accounts_for(&self, state: &State) -> bool {
-        let named = |id: &CapabilityId| self.opaque.contains(&id.name) || self.opaque.contains(&id.to_string());
-        state.uninterpreted().iter().all(named)
     }
 }
 
@@ -75,30 +76,12 @@ pub struct Writing {
 }
 
 impl Writing {
-    pub fn options(&self) -> Result<Options> {
+    pub fn caller(&self) -> Outcome<Caller> {
         let mut authority = self.authority.as_ref().map(Authority::named).unwrap_or_default();
         if let Some(path) = &self.signing_key {
-            authority = authority.with_key(crate::cli::keys::signer(path)?);
+            authority = authority.with_key(signer(path)?);
         }
-        Ok(self.ledger.options().lock_wait(self.wait.wait).authority(authority))
-    }
-
-    pub fn open(&self) -> Result<Ledger> {
-        self.options()?.open(&self.ledger.path)
-    }
-
-    pub fn on_demand(&self) -> Result<OnDemand> {
-        Ok(self.options()?.on_demand(&self.ledger.path))
-    }
-
-    /// Opens the ledger, does one job and closes it.
-    pub fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
-        self.on_demand()?.with(job)
-    }
-
-    /// For a job that gives a verdict, which must not rest on a snapshot.
-    pub fn on_demand_with_no_cache(&self) -> Result<OnDemand> {
-        Ok(self.options()?.trust_cache(false).on_demand(&self.ledger.path))
+        Ok(self.ledger.caller_with(self.wait.options().authority(authority)))
     }
 }
 
@@ -106,7 +89,13 @@ impl Writing {
 pub struct Wait {
     /// How long to wait for another writer
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds, display_order = 91)]
-    pub wait: Duration,
+    wait: Duration,
+}
+
+impl Wait {
+    pub fn options(&self) -> Options {
+        Options::built_in().lock_wait(self.wait)
+    }
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,14 +1,19 @@
-//! `status`, `replay` and `verify`: the commands that only read.
+//! `status`, `replay`, `verify` and `report`: the commands that only read.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use crate::{CapabilityId, Health, State};
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::access::Reading;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::{Output, Text, count, list};
+use super::access::Reading;
+use super::exit::Outcome;
+use super::input;
+use super::output::{Output, Text, count, list};
+use super::trust::{self, Pinned, Trust};
+use crate::ops::audit::{self, Found};
+use crate::ops::log::unconfirmed_note;
+use crate::ops::state::{self, Overview};
+use crate::proof::Audit;
+use crate::{CapabilityId, Health};
 
 /// Show what a ledger holds
 #[derive(Args)]
@@ -20,39 +25,25 @@ pub struct Status {
 
 impl Status {
     pub fn run(self, out: &mut Output) -> Outcome {
-        print_status(&self.reading.reader()?.state()?, out)
+        out.answer(&self.reading.caller(), state::Status {}, describe_overview)
     }
 }
 
-pub fn print_status(state: &State, out: &mut Output) -> Outcome {
-    let capabilities = state.capabilities();
-    let value = json!({
-        "ledger": state.ledger_id(),
-        "origin": state.origin(),
-        "transactions": state.transactions(),
-        "digest": state.digest(),
-        "unconfirmed": state.unconfirmed(),
-        "writer_epoch": state.writer_epoch(),
-        "capabilities": Vec::from_iter(capabilities.iter().map(|id| &id.name)),
-        "capability_versions": BTreeMap::from_iter(capabilities.iter().map(|id| (&id.name, id.version))),
-        "uninterpreted": state.uninterpreted(),
-        "readers": BTreeMap::from_iter(state.readers()),
-        "authorities": BTreeMap::from_iter(state.authorities()),
-    });
-    out.report(&value, |text| {
-        text.field("ledger", state.ledger_id());
-        text.field("origin", state.origin());
-        text.field("transactions", state.transactions());
-        text.field("digest", state.digest());
-        text.field("writer epoch", state.writer_epoch());
-        text.field("capabilities", list(&capabilities));
-        state.readers().for_each(|(name, knows)| text.field("reader", format_args!("{name}: {}", list(knows))));
-        for (name, key) in state.authorities() {
-            text.field("authority", format_args!("{name}: {}", key.map_or("revoked".into(), ToString::to_string)));
-        }
-        describe_gaps(state.unconfirmed(), &state.uninterpreted(), text);
-    })?;
-    Ok(Exit::Yes)
+pub fn describe_overview(overview: &Overview, text: &mut Text) {
+    text.field("ledger", overview.ledger);
+    text.field("origin", &overview.origin);
+    text.field("transactions", overview.transactions);
+    text.field("digest", overview.digest);
+    text.field("writer epoch", overview.writer_epoch);
+    let with_version = |name: &String| Some(format!("{name}/{}", overview.capability_versions.get(name)?));
+    text.field("capabilities", list(overview.capabilities.iter().filter_map(with_version)));
+    for (name, knows) in &overview.readers {
+        text.field("reader", format_args!("{name}: {}", list(knows)));
+    }
+    for (name, key) in &overview.authorities {
+        text.field("authority", format_args!("{name}: {}", key.as_ref().map_or("revoked".into(), ToString::to_string)));
+    }
+    describe_gaps(overview.unconfirmed, &overview.uninterpreted, text);
 }
 
 /// Rebuild all state from the log, and print its digests
@@ -71,28 +62,15 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut reader = self.reading.reader()?;
-        if self.unconfirmed {
-            reader = reader.with_unconfirmed();
-        }
-        let state = self.at.map_or_else(|| reader.replay(), |seq| reader.replay_to(seq))?;
-        let states = state.digests()?;
-        let value = json!({
-            "transactions": state.transactions(),
-            "digest": state.digest(),
-            "states": states,
-            "unconfirmed": state.unconfirmed(),
-            "uninterpreted": state.uninterpreted(),
-        });
-        out.report(&value, |text| {
-            text.line(format_args!(
-                "Replayed {}. The state of each reducer:",
-                count(state.transactions(), "transaction")
-            ));
-            states.iter().for_each(|(name, digest)| text.field(name, digest));
-            describe_gaps(state.unconfirmed(), &state.uninterpreted(), text);
-        })?;
-        Ok(if self.reading.accounts_for(&state) { Exit::Yes } else { Exit::Inconclusive })
+        let request = state::Replay { at: self.at, unconfirmed: self.unconfirmed };
+        out.answer(&self.reading.caller(), request, |replayed, text| {
+            let transactions = count(replayed.transactions, "transaction");
+            text.line(format_args!("Replayed {transactions}. The state of each reducer:"));
+            for (name, digest) in &replayed.states {
+                text.field(name, digest);
+            }
+            describe_gaps(replayed.unconfirmed, &replayed.uninterpreted, text);
+        })
     }
 }
 
@@ -106,7 +84,7 @@ pub struct Verify {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    held: crate::cli::proof::Held,
+    held: Held,
     /// For a mirror with several histories: the one to hold to the checkpoint
     #[arg(long, value_name = "ORIGIN")]
     history: Option<String>,
@@ -117,24 +95,73 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (options, expected) = (self.reading.options(), self.held.expected()?);
-        let found = match (self.reading.url(), self.history) {
-            (Some(url), history) => crate::cli::mirror::verify(url, history, &options, &expected, out)?,
-            (None, Some(_)) => return Err(crate::Error::Invalid("--history is for a mirror's URL".into())),
-            (None, None) => {
-                let audit = crate::proof::audit(&options, &self.reading.path, &expected)?;
-                out.report(&audit, |text| describe_audit(&audit, text))?;
-                audit.verification
+        let mut caller = self.reading.caller();
+        if let Some(url) = self.reading.path.to_str().filter(|path| path.contains("://")) {
+            caller = caller.mirror(url);
+        }
+        let request =
+            audit::Verify { held: self.held.read()?, history: self.history, require_material: self.require_material };
+        out.answer(&caller, request, |verified, text| {
+            describe_audit(verified.found.audit(), text);
+            if let Found::InMirror(found) = &verified.found {
+                super::mirror::describe_audit(found, text);
             }
-        };
-        Ok(match found.status.into() {
-            Exit::Yes if self.require_material && !found.unavailable.is_empty() => Exit::Inconclusive,
-            exit => exit,
         })
     }
 }
 
-pub fn describe_audit(audit: &crate::proof::Audit, text: &mut Text) {
+/// Write an audit as one web page
+///
+/// It verifies and replays the whole ledger, runs no retained program, and exits as `verify` would.
+#[derive(Args)]
+#[command(after_help = "Example:\n  sealbook report run --output audit.html --checkpoint monday.note --key VKEY")]
+pub struct Report {
+    #[command(flatten)]
+    reading: Reading,
+    /// Where to write the page
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    held: Held,
+}
+
+impl Report {
+    pub fn run(self, out: &mut Output) -> Outcome {
+        self.reading.check_apart(&self.output)?;
+        let request = audit::Report { held: self.held.read()? };
+        out.answer_with_document(self.reading.caller(), request, &self.output, |reported, text| {
+            text.line(format_args!("{}: wrote {}", reported.audit.verification.status, reported.output));
+        })
+    }
+}
+
+/// What an auditor holds from elsewhere.
+#[derive(Args)]
+struct Held {
+    /// A checkpoint that the ledger must extend
+    #[arg(long, value_name = "FILE", requires = "keys")]
+    checkpoint: Option<PathBuf>,
+    #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
+    pinned: Pinned,
+    /// The root key that the ledger must have been created with
+    #[arg(long, value_name = "VKEY")]
+    root_key: Option<String>,
+}
+
+impl Held {
+    fn read(self) -> crate::operation::Outcome<audit::Held> {
+        Ok(audit::Held {
+            keys: self.trust.keys()?,
+            checkpoint: input::parse_if_given(self.checkpoint.as_ref())?,
+            origins: self.pinned.origins,
+            root_key: self.root_key.map(|key| trust::verifier("--root-key", &key)).transpose()?,
+        })
+    }
+}
+
+fn describe_audit(audit: &Audit, text: &mut Text) {
     let found = &audit.verification;
     let intact = count(found.transactions, "transaction");
     text.line(match found.status {
@@ -156,8 +183,4 @@ fn describe_gaps(unconfirmed: u64, uninterpreted: &[CapabilityId], text: &mut Te
     if unconfirmed > 0 {
         text.line(unconfirmed_note(unconfirmed));
     }
-}
-
-pub fn unconfirmed_note(left_out: u64) -> String {
-    format!("Left out: {} at the end; `sealbook recover` confirms them", count(left_out, "unconfirmed transaction"))
 }

@@ -1,64 +1,20 @@
-//! `keygen` and `authority`, and the arguments that name keys.
+//! `keygen` and `authority`.
 
 use std::fs::Permissions;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, PendingFile, Result, SigningKey, VerifierKey};
 use clap::{Args, Subcommand};
-use serde_json::json;
 
-use crate::cli::access::Writing;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::Output;
-
-/// Not parsed by clap, whose errors would repeat a secret that was given by mistake.
-pub fn verifier(option: &str, text: &str) -> Result<VerifierKey> {
-    text.trim().parse().map_err(|error| Error::Invalid(format!("{option}: {error}")))
-}
-
-pub fn signer(path: &Path) -> Result<SigningKey> {
-    if path.to_string_lossy().contains("PRIVATE+KEY+") {
-        return Err(Error::Invalid(
-            "--signing-key takes the name of a file; a secret must never be an argument".into(),
-        ));
-    }
-    crate::cli::input::parse(path)
-}
-
-/// The keys that a checkpoint is checked against.
-#[derive(Args)]
-pub struct Trust {
-    /// The verifier key that signs the ledger's checkpoints; of several, one must have signed
-    #[arg(long = "key", value_name = "VKEY")]
-    keys: Vec<String>,
-    /// The verifier key of a cosigner who must have signed too; may be repeated
-    #[arg(long = "cosigner", value_name = "VKEY", requires = "keys")]
-    cosigners: Vec<String>,
-}
-
-impl Trust {
-    pub fn keys(&self) -> Result<Vec<VerifierKey>> {
-        let parse = |option, text: &String| match verifier(option, text)? {
-            key if key.is_cosigner() == (option == "--cosigner") => Ok(key),
-            key => Err(Error::Invalid(format!(
-                "{option}: {} is the other kind of key; swap --key and --cosigner",
-                key.name()
-            ))),
-        };
-        let keys = self.keys.iter().map(|text| parse("--key", text));
-        keys.chain(self.cosigners.iter().map(|text| parse("--cosigner", text))).collect()
-    }
-}
-
-/// The origins that a checkpoint may be of. Whoever takes this must hand `origins` to the library.
-#[derive(Args)]
-pub struct Pinned {
-    /// The exact origin that a checkpoint must be of; repeat it to allow several histories [default: any]
-    #[arg(long = "origin", value_name = "NAME", requires = "keys")]
-    pub origins: Vec<String>,
-}
+use super::access::{self, Writing};
+use super::exit::Outcome;
+use super::output::{Output, Text};
+use super::trust::verifier;
+use crate::error::code::ALREADY_EXISTS;
+use crate::operation::Failure;
+use crate::ops::keys;
+use crate::{Error, Options, PendingFile, Receipt, Result, VerifierKey};
 
 /// Make a signing key that only its owner can read, and print its verifier key
 #[derive(Args)]
@@ -77,22 +33,27 @@ pub struct Keygen {
 impl Keygen {
     pub fn run(self, out: &mut Output) -> Outcome {
         if self.file == Path::new("-") {
-            return Err(Error::Invalid("a signing key is never printed; name a file".into()));
+            return Err(Failure::usage("a signing key is never printed; name a file"));
         }
-        let key = if self.cosigner { SigningKey::generate_cosigner } else { SigningKey::generate }(&self.name)?;
-        let owner_only = Permissions::from_mode(0o600);
-        let written = PendingFile::new(&self.file, owner_only).and_then(|mut file| {
-            writeln!(file, "{}", key.to_secret_text())?;
-            file.publish_new()
-        });
-        written.map_err(|error| match error.kind() {
-            ErrorKind::AlreadyExists => {
-                Error::Refused(format!("{} exists, and is never overwritten", self.file.display()).into())
-            }
-            _ => Error::io("write", &self.file, error),
-        })?;
-        out.report(&json!({"vkey": key.verifier()}), |text| text.line(key.verifier()))?;
-        Ok(Exit::Yes)
+        let caller = access::caller(Options::new()).on_document(move |fill| write_secret(&self.file, fill));
+        let request = keys::Keygen { name: self.name, cosigner: self.cosigner };
+        out.answer(&caller, request, |generated, text| text.line(&generated.vkey))
+    }
+}
+
+fn write_secret(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<String> {
+    let name = path.display().to_string();
+    let owner_only = Permissions::from_mode(0o600);
+    let written = PendingFile::new(path, owner_only).and_then(|mut file| {
+        fill(&mut file)?;
+        file.publish_new()
+    });
+    match written {
+        Ok(()) => Ok(name),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(ALREADY_EXISTS.refusal(format!("{name} exists, and is never overwritten")).about(name).into())
+        }
+        Err(error) => Err(Error::io("write", path, error)),
     }
 }
 
@@ -131,15 +92,29 @@ pub struct Binding {
 
 impl Authority {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let bind = if matches!(self, Self::Grant(_)) { crate::Ledger::grant } else { crate::Ledger::rotate };
         match self {
-            Self::Grant(Binding { writing, name, key }) | Self::Rotate(Binding { writing, name, key }) => {
+            Self::Grant(Binding { writing, name, key }) => {
                 let key = verifier("--key", &key)?;
-                out.done(&writing.with(|ledger| bind(ledger, &name, &key))?, format_args!("Bound {name:?} to {key}"))
+                out.answer(&writing.caller()?, keys::Grant { name: name.clone(), key: key.clone() }, bound(&name, &key))
+            }
+            Self::Rotate(Binding { writing, name, key }) => {
+                let key = verifier("--key", &key)?;
+                out.answer(
+                    &writing.caller()?,
+                    keys::Rotate { name: name.clone(), key: key.clone() },
+                    bound(&name, &key),
+                )
             }
             Self::Revoke { writing, name } => {
-                out.done(&writing.with(|ledger| ledger.revoke(&name))?, format_args!("Revoked {name:?}"))
+                let request = keys::Revoke { name: name.clone() };
+                out.answer(&writing.caller()?, request, |receipt, text| {
+                    text.done(receipt, format_args!("Revoked {name:?}"))
+                })
             }
         }
     }
+}
+
+fn bound(name: &str, key: &VerifierKey) -> impl FnOnce(&Receipt, &mut Text) {
+    move |receipt, text| text.done(receipt, format_args!("Bound {name:?} to {key}"))
 }

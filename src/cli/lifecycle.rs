@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::{Options, State};
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::access::{Wait, Writing};
-use crate::cli::audit::print_status;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::{Output, count};
+use super::access::{self, Wait, Writing};
+use super::audit::describe_overview;
+use super::exit::Outcome;
+use super::output::{Output, Text, count};
+use super::trust::verifier;
+use crate::ops::rescue::{self, Recovered};
+use crate::ops::state;
 
 /// Create a ledger in a new or empty directory
 #[derive(Args)]
@@ -36,22 +37,13 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut options = Options::built_in().lock_wait(self.wait.wait);
-        if let Some(origin) = self.origin {
-            options = options.origin(origin);
-        }
-        if let Some(key) = self.root_key {
-            options = options.root_key(crate::cli::keys::verifier("--root-key", &key)?);
-        }
-        if let Some(bytes) = self.segment_size {
-            options = options.segment_size(bytes);
-        }
-        if let Some(names) = self.capabilities {
-            options = options.capabilities(names.iter().map(|name| name.trim()));
-        }
-        let ledger = options.create(&self.path)?;
-        let exit = ledger.inspect(|state| print_status(state, out))??;
-        ledger.close().map(|()| exit)
+        let request = state::Init {
+            origin: self.origin,
+            segment_size: self.segment_size,
+            capabilities: self.capabilities,
+            root_key: self.root_key.map(|key| verifier("--root-key", &key)).transpose()?,
+        };
+        out.answer(&access::caller(self.wait.options()).at(self.path), request, describe_overview)
     }
 }
 
@@ -69,29 +61,22 @@ pub struct Recover {
 
 impl Recover {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let ledger = self.writing.options()?.trust_cache(false).open(&self.writing.ledger.path)?;
-        let (done, transactions) = (ledger.recovery().clone(), ledger.inspect(State::transactions)?);
-        ledger.close()?;
-        let value = json!({
-            "transactions": transactions,
-            "confirmed": done.confirmed,
-            "quarantined": done.quarantined,
-            "erased_material": done.erased_material,
-            "quarantined_material": done.quarantined_material,
-        });
-        out.report(&value, |text| {
-            if done.confirmed > 0 {
-                text.line(format_args!("Confirmed {}.", count(done.confirmed, "transaction")));
-            }
-            done.quarantined.iter().for_each(|file| text.line(format_args!("Moved a torn tail to {file}.")));
-            for digest in &done.erased_material {
-                text.line(format_args!("Erased the material {digest}, which the log does not retain."));
-            }
-            for file in &done.quarantined_material {
-                text.line(format_args!("Moved material that has no record to {file}."));
-            }
-            text.line(format_args!("The ledger is ready, with {}.", count(transactions, "transaction")));
-        })?;
-        Ok(Exit::Yes)
+        out.answer(&self.writing.caller()?, rescue::Recover {}, describe)
     }
+}
+
+fn describe(Recovered { transactions, done }: &Recovered, text: &mut Text) {
+    if done.confirmed > 0 {
+        text.line(format_args!("Confirmed {}.", count(done.confirmed, "transaction")));
+    }
+    for file in &done.quarantined {
+        text.line(format_args!("Moved a torn tail to {file}."));
+    }
+    for digest in &done.erased_material {
+        text.line(format_args!("Erased the material {digest}, which the log does not retain."));
+    }
+    for file in &done.quarantined_material {
+        text.line(format_args!("Moved material that has no record to {file}."));
+    }
+    text.line(format_args!("The ledger is ready, with {}.", count(*transactions, "transaction")));
 }

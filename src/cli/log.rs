@@ -1,10 +1,10 @@
-use crate::events::Event;
-use crate::{Digest, Entry, Error, Reader, Result, StoredRecord};
 use clap::Args;
 
-use crate::cli::access::Reading;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::{self, Output, Text};
+use super::access::Reading;
+use super::exit::Outcome;
+use super::output::{Output, Text};
+use crate::ops::log;
+use crate::{Digest, Entry, StoredRecord};
 
 /// Print transactions
 ///
@@ -41,58 +41,8 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut reader = self.reading.reader()?;
-        if let Some(name) = &self.record_type {
-            reader.check_record_type(name)?;
-        }
-        if self.follow {
-            return self.follow(&reader, out);
-        }
-        if self.unconfirmed {
-            reader = reader.with_unconfirmed();
-        }
-        let mut entries = reader.entries(self.from..=self.to.unwrap_or(u64::MAX));
-        if let Some(stream) = &self.stream {
-            entries = entries.about::<Event>(stream);
-        }
-        while !out.closed
-            && let Some(entry) = entries.next()
-        {
-            self.print(&entry?, out)?;
-        }
-        if let left_out @ 1.. = entries.unconfirmed() {
-            out.flush()?;
-            output::complain(crate::cli::audit::unconfirmed_note(left_out));
-        }
-        Ok(Exit::Yes)
-    }
-
-    fn follow(&self, reader: &Reader, out: &mut Output) -> Outcome {
-        let mut follower = match (self.after, self.from.checked_sub(1)) {
-            (None, _) => reader.follow(self.from),
-            (Some(digest), Some(seq)) => reader.follow_after(seq, digest),
-            (Some(_), None) => return Err(Error::Invalid("no transaction comes before 0, so drop --after".into())),
-        };
-        for _ in self.from..=self.to.unwrap_or(u64::MAX) {
-            let mut entry = follower.try_next()?;
-            if entry.is_none() {
-                out.flush()?;
-                entry = if out.closed { None } else { follower.next().transpose()? };
-            }
-            let Some(entry) = entry.filter(|_| !out.closed) else { break };
-            let is_in = |stream: &String| entry.records_of::<Event>().flatten().any(|event| event.stream == *stream);
-            if self.stream.as_ref().is_none_or(is_in) {
-                self.print(&entry, out)?;
-            }
-        }
-        Ok(Exit::Yes)
-    }
-
-    fn print(&self, entry: &Entry, out: &mut Output) -> Result<()> {
-        if self.record_type.as_ref().is_some_and(|name| entry.records().all(|record| record.name() != name)) {
-            return Ok(());
-        }
-        out.report(entry, |text| describe(entry, text))
+        let Self { reading, from, to, record_type, stream, unconfirmed, follow, after } = self;
+        out.answers(&reading.caller(), log::Log { from, to, record_type, stream, unconfirmed, follow, after }, describe)
     }
 }
 

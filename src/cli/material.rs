@@ -1,16 +1,13 @@
-use std::io::{self, BufReader};
 use std::path::PathBuf;
 
-use crate::material::{self, Privacy};
-use crate::{Digest, Error};
 use clap::Subcommand;
-use serde::Serialize;
-use serde_json::json;
 
-use crate::cli::access::{Reading, Writing};
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::input::Input;
-use crate::cli::output::{Output, count, list, write_file};
+use super::access::{Reading, Writing};
+use super::exit::Outcome;
+use super::input;
+use super::output::{Output, Text, count, list};
+use crate::Digest;
+use crate::ops::material::{self, Listed, Listing};
 
 /// Keep bytes beside the log, named by their digest
 #[derive(Subcommand)]
@@ -24,7 +21,7 @@ pub enum Material {
         /// The bytes, or - for stdin
         file: PathBuf,
         /// What they are: lower-case letters, digits, `-` or `_`
-        #[arg(long, default_value = "file")]
+        #[arg(long, default_value_t = material::Put::default_role())]
         role: String,
         /// Salt the digest, so that the log gives away nothing of the bytes but their number
         #[arg(long)]
@@ -60,58 +57,39 @@ pub enum Material {
     },
 }
 
-#[derive(Serialize)]
-struct Listed {
-    #[serde(flatten)]
-    material: material::Material,
-    available: bool,
-}
-
 impl Material {
     pub fn run(self, out: &mut Output) -> Outcome {
         match self {
             Self::Put { writing, file, role, private } => {
-                let (input, privacy) = (Input::open(&file)?, if private { Privacy::Private } else { Privacy::Public });
-                let digest = writing.with(|ledger| material::put(ledger, &role, privacy, input.bytes))?;
-                out.report(&json!({"digest": digest}), |text| text.line(digest))?;
+                let request = material::Put { file: input::open(&file)?, role, private };
+                out.answer(&writing.caller()?, request, |stored, text| text.line(stored.digest))
             }
             Self::Get { reading, digest, output } => {
                 reading.check_apart(&output)?;
-                let mut contents = BufReader::with_capacity(1 << 20, material::get(&reading.reader()?, digest)?);
-                let bytes = write_file(&output, |file| io::copy(&mut contents, file))?;
-                if output.as_os_str() != "-" {
-                    out.report(&json!({"bytes": bytes}), |_| ())?;
-                }
+                out.answer_with_document(reading.caller(), material::Get { digest }, &output, |_, _| ())
             }
-            Self::List { reading } => list_all(&reading.reader()?, out)?,
+            Self::List { reading } => out.answer(&reading.caller(), material::List {}, describe),
             Self::Forget { writing, digest, reason } => {
-                let seq = writing.with(|ledger| material::forget(ledger, digest, &reason))?.map(|receipt| receipt.seq);
-                out.report(&json!({"seq": seq}), |text| match seq {
-                    Some(seq) => text.line(format_args!("Erased {digest}, in transaction {seq}.")),
-                    None => text.line(format_args!("{digest} is forgotten already.")),
-                })?;
+                out.answer(&writing.caller()?, material::Forget { digest, reason }, |forgotten, text| {
+                    match forgotten.seq {
+                        Some(seq) => text.line(format_args!("Erased {digest}, in transaction {seq}.")),
+                        None => text.line(format_args!("{digest} is forgotten already.")),
+                    }
+                })
             }
         }
-        Ok(Exit::Yes)
     }
 }
 
-fn list_all(reader: &crate::Reader, out: &mut Output) -> crate::Result<()> {
-    let listed = |material: material::Material| match material.open(reader) {
-        Err(Error::Unavailable { .. }) => Ok(Listed { material, available: false }),
-        opened => opened.map(|_| Listed { material, available: true }),
-    };
-    let all = reader.state()?.all_material().map(listed).collect::<Result<Vec<_>, _>>()?;
-    out.report(&json!({"material": all}), |text| {
-        for Listed { material, available } in &all {
-            let standing = match (material.forgotten, available) {
-                (true, _) => "forgotten",
-                (_, false) => "unavailable",
-                _ if material.private => "private",
-                _ => "public",
-            };
-            let (size, roles) = (count(material.bytes, "byte"), list(&material.roles));
-            text.line(format_args!("{}  {standing:<11}  {size}  {roles}", material.digest));
-        }
-    })
+fn describe(listing: &Listing, text: &mut Text) {
+    for Listed { material, available } in &listing.material {
+        let standing = match (material.forgotten, available) {
+            (true, _) => "forgotten",
+            (_, false) => "unavailable",
+            _ if material.private => "private",
+            _ => "public",
+        };
+        let size = count(material.bytes, "byte");
+        text.line(format_args!("{}  {standing:<11}  {size}  {}", material.digest, list(&material.roles)));
+    }
 }

@@ -3,28 +3,94 @@
 use std::fmt::{self, Display, Write as _};
 use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
+use std::ops::ControlFlow;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Error, PendingFile, Receipt, Result};
 use serde::Serialize;
 
-use crate::cli::exit::{Exit, Outcome};
+use super::exit::Outcome;
+use crate::operation::{Caller, Failure, Listener, Operation, Recorded, Stream};
+pub(crate) use crate::text::count;
+use crate::{Error, PendingFile, Receipt, Result};
 
 pub struct Output {
-    pub json: bool,
+    json: bool,
     stdout: BufWriter<Stdout>,
     /// Whoever read the output has gone, as `head` does. The exit code still gives the verdict.
-    pub closed: bool,
+    closed: bool,
+    has_answered: bool,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, stdout: BufWriter::with_capacity(64 << 10, io::stdout()), closed: false }
+        Self { json, stdout: BufWriter::with_capacity(64 << 10, io::stdout()), closed: false, has_answered: false }
+    }
+
+    /// Runs an operation. Prints its answer under `--json`, and otherwise the lines that `describe` gives.
+    pub fn answer<O: Operation>(
+        &mut self,
+        caller: &Caller,
+        request: O,
+        describe: impl FnOnce(&O::Answer, &mut Text),
+    ) -> Outcome {
+        let answer = caller.run(request)?;
+        self.show::<O>(&answer, |text| describe(&answer, text))
+    }
+
+    /// The second half of [`answer`](Self::answer).
+    pub fn show<O: Operation>(&mut self, answer: &O::Answer, describe: impl FnOnce(&mut Text)) -> Outcome {
+        self.report(answer, describe)?;
+        Ok(O::conclusion(answer))
+    }
+
+    /// Like [`answer`](Self::answer), for an operation that also makes a document. If that goes to
+    /// stdout, it takes the answer's place.
+    pub fn answer_with_document<O: Operation>(
+        &mut self,
+        caller: Caller,
+        request: O,
+        path: &Path,
+        describe: impl FnOnce(&O::Answer, &mut Text),
+    ) -> Outcome {
+        let has_printed = Arc::new(AtomicBool::new(false));
+        let (destination, printed) = (path.to_owned(), has_printed.clone());
+        let answer = caller
+            .on_document(move |fill| {
+                printed.store(destination == Path::new("-"), Ordering::Relaxed);
+                write_file(&destination, fill).map(|()| destination.display().to_string())
+            })
+            .run(request);
+        self.has_answered = has_printed.load(Ordering::Relaxed);
+        let answer = answer?;
+        if !self.has_answered {
+            self.report(&answer, |text| describe(&answer, text))?;
+        }
+        Ok(O::conclusion(&answer))
+    }
+
+    /// Like [`answer`](Self::answer), for each answer of a stream.
+    pub fn answers<S: Stream>(&mut self, caller: &Caller, request: S, describe: fn(&S::Answer, &mut Text)) -> Outcome {
+        caller.stream(request, &mut Printer { out: self, describe })
+    }
+
+    /// Under `--json`, a command that fails with no answer prints why as an object.
+    pub fn fail(&mut self, failure: &Failure) {
+        #[derive(Serialize)]
+        struct Failed<'a> {
+            error: &'a Failure,
+        }
+        if !self.has_answered {
+            // If this fails too, the first failure is still the one to tell.
+            let _ = self.report(&Failed { error: failure }, |_| ()).and_then(|()| self.flush());
+        }
     }
 
     /// Prints `value` under `--json`, and otherwise the lines that `describe` gives.
     pub fn report(&mut self, value: &impl Serialize, describe: impl FnOnce(&mut Text)) -> Result<()> {
+        self.has_answered = true;
         let written = if self.json {
             serde_json::to_writer(&mut self.stdout, value).map_err(io::Error::from).and_then(|()| writeln!(self.stdout))
         } else {
@@ -33,28 +99,6 @@ impl Output {
             self.stdout.write_all(text.0.as_bytes())
         };
         self.check(written)
-    }
-
-    /// Prints `value` under `--json`, and otherwise a text for other programs, byte for byte.
-    pub fn document(&mut self, value: &impl Serialize, document: impl Display) -> Outcome {
-        self.report(value, |text| text.0 = document.to_string())?;
-        Ok(Exit::Yes)
-    }
-
-    /// Reports the one transaction that a command committed.
-    pub fn done(&mut self, receipt: &Receipt, what: impl Display) -> Outcome {
-        self.report(receipt, |text| text.line(format_args!("{what}, in transaction {}.", receipt.seq)))?;
-        Ok(Exit::Yes)
-    }
-
-    /// Reports a record that was committed now, or with no receipt before. `more` holds further JSON keys.
-    pub fn recorded(&mut self, receipt: Option<Receipt>, more: serde_json::Value, what: impl Display) -> Outcome {
-        let seq = receipt.map(|receipt| receipt.seq);
-        self.report(&with(&serde_json::json!({"seq": seq, "duplicate": seq.is_none()}), more), |text| match seq {
-            Some(seq) => text.line(format_args!("Recorded {what}, in transaction {seq}.")),
-            None => text.line(format_args!("The ledger has {what} already.")),
-        })?;
-        Ok(Exit::Yes)
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -71,16 +115,29 @@ impl Output {
     }
 }
 
-/// An object's keys, and some more.
-pub fn with(value: &impl Serialize, more: serde_json::Value) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Both<A, B> {
-        #[serde(flatten)]
-        value: A,
-        #[serde(flatten)]
-        more: B,
+struct Printer<'a, A> {
+    out: &'a mut Output,
+    describe: fn(&A, &mut Text),
+}
+
+impl<A> Printer<'_, A> {
+    fn flow(&self) -> ControlFlow<()> {
+        if self.out.closed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
-    Both { value, more }
+}
+
+impl<A: Serialize> Listener<A> for Printer<'_, A> {
+    fn take(&mut self, answer: &A) -> Result<ControlFlow<()>> {
+        self.out.report(answer, |text| (self.describe)(answer, text)).map(|()| self.flow())
+    }
+
+    fn flush(&mut self) -> Result<ControlFlow<()>> {
+        self.out.flush().map(|()| self.flow())
+    }
+
+    fn name(&self) -> &'static str {
+        "standard output"
+    }
 }
 
 /// Lines for people.
@@ -93,6 +150,24 @@ impl Text {
         self.0.push('\n');
     }
 
+    /// A text for other programs, byte for byte.
+    pub fn verbatim(&mut self, document: impl Display) {
+        self.0 += &document.to_string();
+    }
+
+    /// Says what the one transaction of a command did.
+    pub fn done(&mut self, receipt: &Receipt, what: impl Display) {
+        self.line(format_args!("{what}, in transaction {}.", receipt.seq));
+    }
+
+    /// Says that a record was committed now, or before.
+    pub fn recorded(&mut self, recorded: &Recorded, what: impl Display) {
+        match recorded.seq {
+            Some(seq) => self.line(format_args!("Recorded {what}, in transaction {seq}.")),
+            None => self.line(format_args!("The ledger has {what} already.")),
+        }
+    }
+
     /// A line of a two-column table.
     pub fn field(&mut self, name: &str, value: impl Display) {
         self.line(format_args!("{name:<14} {value}"));
@@ -100,7 +175,7 @@ impl Text {
 }
 
 /// Writes a file whole and durably, or not at all. `-` is stdout.
-pub fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
+fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
     let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(1 << 16, file);
         fill(&mut buffered).and_then(|filled| buffered.flush().map(|()| filled))
@@ -125,11 +200,6 @@ pub fn complain(message: impl Display) {
     text.line(format_args!("sealbook: {message}"));
     // There is nowhere left to report a failure to.
     let _ = io::stderr().write_all(text.0.as_bytes());
-}
-
-/// `1 segment`, `2 segments`.
-pub fn count(amount: u64, noun: &str) -> String {
-    format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
 }
 
 /// `a, b, c`, or `none`.

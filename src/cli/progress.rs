@@ -8,22 +8,21 @@ const PATIENCE: Duration = Duration::from_millis(250);
 
 /// A bar on stderr, for long work and only on a terminal.
 pub struct Progress {
-    label: &'static str,
     started: Instant,
     bar: Mutex<Option<ProgressBar>>,
 }
 
 impl Progress {
-    pub fn new(label: &'static str) -> Self {
-        Self { label, started: Instant::now(), bar: Mutex::new(None) }
+    pub fn new() -> Self {
+        Self { started: Instant::now(), bar: Mutex::new(None) }
     }
 
-    pub fn show(&self, done: u64, total: u64) {
+    pub fn show(&self, label: &'static str, done: u64, total: u64) {
         let mut bar = self.bar.lock();
         if done >= total {
             bar.take().iter().for_each(ProgressBar::finish_and_clear);
         } else if self.started.elapsed() >= PATIENCE {
-            bar.get_or_insert_with(|| self.new_bar(total)).set_position(done);
+            bar.get_or_insert_with(|| new_bar(label, total)).set_position(done);
         }
     }
 
@@ -32,9 +31,9 @@ impl Progress {
         let complain = || crate::cli::output::complain(&message);
         self.bar.lock().as_ref().map_or_else(complain, |bar| bar.suspend(complain));
     }
+}
 
-    fn new_bar(&self, total: u64) -> ProgressBar {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
-        ProgressBar::new(total).with_style(style.unwrap_or(ProgressStyle::default_bar())).with_message(self.label)
-    }
+fn new_bar(label: &'static str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
+    ProgressBar::new(total).with_style(style.unwrap_or(ProgressStyle::default_bar())).with_message(label)
 }

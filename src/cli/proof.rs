@@ -2,45 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::proof::{self, ConsistencyProof, Expected, InclusionProof, Signers, Tree};
-use crate::{Options, Result};
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::access::Reading;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::input::parse;
-use crate::cli::keys::{self, Pinned, Trust};
-use crate::cli::output::{Output, Text, count};
-
-/// What an auditor holds from elsewhere.
-#[derive(Args)]
-pub struct Held {
-    /// A checkpoint that the ledger must extend
-    #[arg(long, value_name = "FILE", requires = "keys")]
-    checkpoint: Option<PathBuf>,
-    #[command(flatten)]
-    trust: Trust,
-    #[command(flatten)]
-    pinned: Pinned,
-    /// The root key that the ledger must have been created with
-    #[arg(long, value_name = "VKEY")]
-    root_key: Option<String>,
-}
-
-impl Held {
-    pub fn expected(&self) -> Result<Expected> {
-        let (mut expected, keys) = (Expected::new(), self.trust.keys()?);
-        if let Some(path) = &self.checkpoint {
-            expected = expected.checkpoint_of(&self.pinned.origins, parse(path)?, &keys);
-        } else if !keys.is_empty() {
-            return Err(crate::Error::Invalid("--key needs --checkpoint; the root's key goes in --root-key".into()));
-        }
-        self.root_key
-            .iter()
-            .try_fold(expected, |expected, key| Ok(expected.root_key(keys::verifier("--root-key", key)?)))
-    }
-}
+use super::access::{self, Reading};
+use super::exit::Outcome;
+use super::input::{self, parse, parse_if_given};
+use super::output::{Output, Text, count};
+use super::trust::{Pinned, Trust, signer};
+use crate::Options;
+use crate::ops::proof::{self, Checked, Shown};
 
 /// Sign all that a ledger holds, for someone else to keep
 #[derive(Args)]
@@ -60,13 +30,10 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (key, previous) = (keys::signer(&self.signing_key)?, self.previous.as_deref().map(parse).transpose()?);
-        print_checkpoint(&proof::checkpoint(&self.reading.reader()?, &key, previous.as_ref())?, out)
+        let key = signer(&self.signing_key)?;
+        let request = proof::Sign { previous: parse_if_given(self.previous.as_ref())? };
+        out.answer(&self.reading.caller().signing_key(key), request, |signed, text| text.verbatim(&signed.checkpoint))
     }
-}
-
-fn print_checkpoint(it: &proof::Checkpoint, out: &mut Output) -> Outcome {
-    out.document(&json!({"checkpoint": it, "origin": it.origin(), "size": it.size(), "root": it.root()}), it)
 }
 
 /// Print a .tlog-proof that a checkpoint covers a transaction
@@ -87,10 +54,12 @@ pub struct Prove {
 
 impl Prove {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let checkpoint = parse(&self.checkpoint)?;
-        let prove = if self.with_transaction { Tree::prove_with_transaction } else { Tree::prove };
-        let proof = prove(&Tree::of(&self.reading.reader()?)?, self.seq, &checkpoint)?;
-        out.document(&json!({"proof": proof}), proof)
+        let request = proof::Prove {
+            seq: self.seq,
+            checkpoint: parse(&self.checkpoint)?,
+            with_transaction: self.with_transaction,
+        };
+        out.answer(&self.reading.caller(), request, |proved, text| text.verbatim(&proved.proof))
     }
 }
 
@@ -112,9 +81,11 @@ pub struct ProveConsistency {
 
 impl ProveConsistency {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (checkpoint, previous) = (parse(&self.checkpoint)?, self.previous.as_deref().map(parse).transpose()?);
-        let proof = Tree::of(&self.reading.reader()?)?.prove_consistency(previous.as_ref(), &checkpoint)?;
-        out.document(&json!({"proof": proof}), proof)
+        let request = proof::ProveConsistency {
+            checkpoint: parse(&self.checkpoint)?,
+            previous: parse_if_given(self.previous.as_ref())?,
+        };
+        out.answer(&self.reading.caller(), request, |proved, text| text.verbatim(&proved.proof))
     }
 }
 
@@ -137,51 +108,35 @@ pub struct CheckProof {
 
 impl CheckProof {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let keys = self.trust.keys()?;
-        if let Some(previous) = self.previous.as_deref().map(parse::<proof::Checkpoint>).transpose()? {
-            let proof: ConsistencyProof = parse(&self.file)?;
-            previous.check_origin(&self.pinned.origins)?;
-            proof.checkpoint().check_origin(&self.pinned.origins)?;
-            let (signers, later) = (proof.check(&previous, &keys)?, proof.checkpoint());
-            out.report(&json!({"origin": later.origin(), "size": later.size(), "signers": signers}), |text| {
-                text.line(format_args!(
-                    "Proved: the checkpoint extends the one of {}.",
-                    count(previous.size(), "transaction")
-                ));
-                describe(later, &signers, text);
-            })?;
-            return Ok(Exit::Yes);
-        }
-        let proof: InclusionProof = parse(&self.file)?;
-        proof.checkpoint().check_origin(&self.pinned.origins)?;
-        let ((digest, signers), covering) = (proof.check(&keys)?, proof.checkpoint());
-        let transaction = proof.transaction(&Options::built_in());
-        #[derive(serde::Serialize)]
-        struct Proved<'a> {
-            seq: u64,
-            digest: crate::Digest,
-            origin: &'a str,
-            size: u64,
-            signers: &'a Signers,
-            transaction: &'a Option<crate::Entry>,
-        }
-        let (seq, origin, size) = (proof.seq(), covering.origin(), covering.size());
-        out.report(&Proved { seq, digest, origin, size, signers: &signers, transaction: &transaction }, |text| {
-            text.line(format_args!("Proved: transaction {seq} has the digest {digest}."));
-            describe(covering, &signers, text);
-            transaction.iter().for_each(|entry| crate::cli::log::describe(entry, text));
-        })?;
-        Ok(Exit::Yes)
+        let request = proof::CheckProof {
+            keys: self.trust.keys()?,
+            previous: parse_if_given(self.previous.as_ref())?,
+            proof: input::open(&self.file)?,
+            origins: self.pinned.origins,
+        };
+        out.answer(&access::caller(Options::built_in()), request, describe)
     }
 }
 
-fn describe(checkpoint: &proof::Checkpoint, signers: &Signers, text: &mut Text) {
-    text.field("checkpoint", format_args!("{}, {}", checkpoint.origin(), count(checkpoint.size(), "transaction")));
-    text.field("signed by", &signers.key);
-    for cosignature in &signers.cosignatures {
-        let time =
-            jiff::Timestamp::from_second(cosignature.time as i64).map_or("no valid time".into(), |it| it.to_string());
+fn describe(checked: &Checked, text: &mut Text) {
+    match &checked.shown {
+        Shown::Inclusion { seq, digest, .. } => {
+            text.line(format_args!("Proved: transaction {seq} has the digest {digest}."))
+        }
+        Shown::Consistency { previous_size } => {
+            let transactions = count(*previous_size, "transaction");
+            text.line(format_args!("Proved: the checkpoint extends the one of {transactions}."));
+        }
+    }
+    text.field("checkpoint", format_args!("{}, {}", checked.origin, count(checked.size, "transaction")));
+    text.field("signed by", &checked.signers.key);
+    for cosignature in &checked.signers.cosignatures {
+        let time = jiff::Timestamp::from_second(cosignature.time as i64);
+        let time = time.map_or("no valid time".into(), |time| time.to_string());
         text.field("cosigned by", format_args!("{} ({time})", cosignature.key));
+    }
+    if let Shown::Inclusion { transaction: Some(entry), .. } = &checked.shown {
+        super::log::describe(entry, text);
     }
 }
 
@@ -207,9 +162,9 @@ pub struct Cosign {
 
 impl Cosign {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let proof: ConsistencyProof = parse(&self.file)?;
-        let key = keys::signer(&self.signing_key)?;
-        proof.checkpoint().check_origin(&self.pinned.origins)?;
-        print_checkpoint(&proof::cosign(&proof, &self.trust.keys()?, &key, &self.state)?, out)
+        let proof = parse(&self.file)?;
+        let caller = access::caller(Options::new()).signing_key(signer(&self.signing_key)?).other_path(self.state);
+        let request = proof::Cosign { proof, keys: self.trust.keys()?, origins: self.pinned.origins };
+        out.answer(&caller, request, |signed, text| text.verbatim(&signed.checkpoint))
     }
 }

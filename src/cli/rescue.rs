@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::Extent;
 use clap::Args;
-use serde::Serialize;
 
-use crate::cli::access::{Reading, Wait};
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::{Output, Text, count};
+use super::access::{Reading, Wait};
+use super::exit::Outcome;
+use super::output::{Output, Text, count};
+use crate::Extent;
+use crate::ops::rescue::{self, Repaired};
 
 /// Make a verified copy, beside a writer if there is one
 ///
@@ -26,9 +26,9 @@ pub struct Backup {
 
 impl Backup {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let copy = self.reading.reader()?.backup(&self.destination)?;
-        out.report(&copy, |text| {
-            let (transactions, destination) = (count(copy.transactions, "transaction"), self.destination.display());
+        out.answer(&self.reading.caller().other_path(&self.destination), rescue::Backup {}, |copy, text| {
+            let transactions = count(copy.transactions, "transaction");
+            let destination = self.destination.display();
             match &copy.inconsistent {
                 None => text.line(format_args!("Verified and copied {transactions} to {destination}.")),
                 Some(breach) => {
@@ -36,12 +36,13 @@ impl Backup {
                     text.line(format_args!("  {breach}"));
                 }
             }
-            copy.unavailable.iter().for_each(|it| text.line(format_args!("Not copied: the unavailable material {it}")));
+            for digest in &copy.unavailable {
+                text.line(format_args!("Not copied: the unavailable material {digest}"));
+            }
             if copy.unconfirmed > 0 {
                 text.line(format_args!("It also holds {}.", count(copy.unconfirmed, "unconfirmed transaction")));
             }
-        })?;
-        Ok(if copy.inconsistent.is_some() { Exit::No } else { Exit::Yes })
+        })
     }
 }
 
@@ -67,30 +68,22 @@ pub struct Repair {
     wait: Wait,
 }
 
-#[derive(Serialize)]
-struct Report {
-    repaired: bool,
-    #[serde(flatten)]
-    plan: crate::Repair,
-}
-
 impl Repair {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (options, path) = (self.reading.options().lock_wait(self.wait.wait), &self.reading.path);
-        let copy = self.from.as_deref();
-        let plan = if self.yes { options.repair(path, copy) } else { options.plan_repair(path, copy) }?;
-        let report = Report { repaired: self.yes && !plan.damage.is_empty(), plan };
-        out.report(&report, |text| describe(&report, text))?;
-        Ok(if self.yes || report.plan.damage.is_empty() { Exit::Yes } else { Exit::No })
+        let mut caller = self.reading.caller_with(self.wait.options());
+        if let Some(copy) = self.from {
+            caller = caller.other_path(copy);
+        }
+        out.answer(&caller, rescue::Repair { yes: self.yes }, describe)
     }
 }
 
-fn describe(Report { repaired, plan }: &Report, text: &mut Text) {
+fn describe(Repaired { repaired, plan }: &Repaired, text: &mut Text) {
     if plan.damage.is_empty() {
         return text.line("The ledger is not damaged, so there is nothing to repair.");
     }
     plan.damage.iter().for_each(|finding| text.field("damage", finding));
-    let extent = |it: &Extent| format!("{} from offset {} of {}", count(it.bytes, "byte"), it.offset, it.file);
+    let extent = |part: &Extent| format!("{} from offset {} of {}", count(part.bytes, "byte"), part.offset, part.file);
     plan.mended.iter().for_each(|mended| text.field("from the copy", extent(mended)));
     plan.removed.iter().for_each(|removed| text.field("to quarantine", extent(removed)));
     text.field("kept", format_args!("{}, 0 to {}", count(plan.kept, "transaction"), plan.kept - 1));

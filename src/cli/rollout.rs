@@ -1,12 +1,12 @@
 //! `upgrade` and `reader`.
 
-use crate::{CapabilityId, Options};
 use clap::{Args, Subcommand};
-use serde_json::json;
 
-use crate::cli::access::Writing;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::output::{Output, list};
+use super::access::Writing;
+use super::exit::Outcome;
+use super::output::{Output, list};
+use crate::CapabilityId;
+use crate::ops::rollout;
 
 /// Put a capability in force, once every registered reader understands it
 #[derive(Args)]
@@ -21,12 +21,11 @@ pub struct Upgrade {
 
 impl Upgrade {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let seq = self.writing.with(|ledger| ledger.upgrade(&self.enable))?.map(|receipt| receipt.seq);
-        out.report(&json!({"seq": seq}), |text| match seq {
+        let request = rollout::Upgrade { enable: self.enable.clone() };
+        out.answer(&self.writing.caller()?, request, |upgraded, text| match upgraded.seq {
             Some(seq) => text.line(format_args!("{} is in force from transaction {seq}.", self.enable)),
             None => text.line(format_args!("{} is in force already.", self.enable)),
-        })?;
-        Ok(Exit::Yes)
+        })
     }
 }
 
@@ -61,12 +60,17 @@ impl Reader {
     pub fn run(self, out: &mut Output) -> Outcome {
         match self {
             Self::Register { writing, name, capabilities } => {
-                let understood = capabilities.unwrap_or_else(|| Options::built_in().understood());
-                let receipt = writing.with(|ledger| ledger.register_reader(&name, &understood))?;
-                out.done(&receipt, format_args!("Registered {name:?}, which understands {}", list(understood)))
+                let request = rollout::RegisterReader { name: name.clone(), capabilities };
+                out.answer(&writing.caller()?, request, |registered, text| {
+                    let understood = list(&registered.capabilities);
+                    text.done(&registered.receipt, format_args!("Registered {name:?}, which understands {understood}"));
+                })
             }
             Self::Retire { writing, name } => {
-                out.done(&writing.with(|ledger| ledger.retire_reader(&name))?, format_args!("Retired {name:?}"))
+                let request = rollout::RetireReader { name: name.clone() };
+                out.answer(&writing.caller()?, request, |receipt, text| {
+                    text.done(receipt, format_args!("Retired {name:?}"))
+                })
             }
         }
     }

@@ -1,15 +1,39 @@
+//! Errors. Each has a message for people, a [`Code`] for programs, and a [`Place`].
+
+pub(crate) mod code;
+mod finding;
+mod place;
+mod refusal;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use serde::Serialize;
 use wal_format::Digest;
+
+pub use self::code::{Code, Conclusion};
+pub use self::finding::Finding;
+pub use self::place::Place;
+pub use self::refusal::Refusal;
 
 /// The result of whatever can fail in Sealbook.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, where, and what to do about it.
+/// What went wrong, where, and what to do about it. Messages may be reworded, so a program goes by
+/// the variant or the [`code`](Self::code).
+///
+/// ```
+/// use sealbook::Options;
+/// use sealbook::claims;
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let error = claims::close(&ledger, "nightly").unwrap_err();
+/// assert_eq!(error.code().name(), "experiment_not_committed");
+/// assert_eq!(error.place().id.as_deref(), Some("nightly"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -137,6 +161,46 @@ impl Error {
         }
     }
 
+    /// What kind of error it is. A refusal has the code of the rule that it breaks.
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Refused(refusal) => refusal.code(),
+            Self::Invalid(_) => code::INVALID_INPUT,
+            Self::Damaged(_) => code::DAMAGED,
+            Self::Inconsistent(_) => code::INCONSISTENT,
+            Self::NeedsUpgrade(_) => code::NEEDS_UPGRADE,
+            Self::Unconfirmed { .. } => code::UNCONFIRMED,
+            Self::HistoryChanged { .. } => code::HISTORY_CHANGED,
+            Self::Unavailable { .. } => code::MATERIAL_UNAVAILABLE,
+            Self::NotALedger { .. } => code::NOT_A_LEDGER,
+            Self::Occupied { .. } => code::OCCUPIED,
+            Self::Locked { .. } => code::LOCKED,
+            Self::Io { cause, .. } if cause.kind() == io::ErrorKind::StorageFull => code::STORAGE_FULL,
+            Self::Io { .. } => code::IO,
+            Self::OutcomeUnknown(_) => code::OUTCOME_UNKNOWN,
+            Self::Halted(_) => code::HALTED,
+            Self::Panicked(_) => code::PANICKED,
+        }
+    }
+
+    /// Where it happened, as far as that is known.
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Refused(refusal) => refusal.place().clone(),
+            Self::Damaged(finding) | Self::Inconsistent(finding) | Self::NeedsUpgrade(finding) => {
+                Place { offset: Some(finding.offset), ..Place::in_file(&finding.file) }
+            }
+            Self::HistoryChanged { seq } => Place::about(seq),
+            Self::Unavailable { digest, .. } => Place::about(digest),
+            Self::NotALedger { path, .. }
+            | Self::Occupied { path, .. }
+            | Self::Locked { path, .. }
+            | Self::Io { path, .. } => Place::in_file(path.display()),
+            Self::OutcomeUnknown(cause) | Self::Halted(cause) => cause.place(),
+            Self::Invalid(_) | Self::Unconfirmed { .. } | Self::Panicked(_) => Place::default(),
+        }
+    }
+
     pub(crate) fn invalid(cause: impl fmt::Display) -> Self {
         Self::Invalid(cause.to_string())
     }
@@ -146,65 +210,8 @@ impl Error {
     }
 }
 
-/// The reason that a rule gives for turning a transaction down.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{reason}")]
-pub struct Refusal {
-    reason: String,
-    is_malformed: bool,
-}
-
-impl Refusal {
-    /// A refusal for `reason`, which should name the rule and the values that break it.
-    pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_malformed: false }
-    }
-
-    /// For a value that no state would admit, such as a name past its limit. It becomes
-    /// [`Error::Invalid`], where any other refusal becomes [`Error::Refused`].
-    pub fn malformed(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_malformed: true }
-    }
-}
-
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
-        if refusal.is_malformed { Self::Invalid(refusal.reason) } else { Self::Refused(refusal) }
-    }
-}
-
-impl From<&str> for Refusal {
-    fn from(reason: &str) -> Self {
-        Self::new(reason)
-    }
-}
-
-impl From<String> for Refusal {
-    fn from(reason: String) -> Self {
-        Self::new(reason)
-    }
-}
-
-/// Something noticed at a place in a ledger's files.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The file, relative to the ledger's directory.
-    pub file: String,
-    /// Bytes from the start of the file.
-    pub offset: u64,
-    /// What was noticed.
-    pub message: String,
-}
-
-impl Finding {
-    pub(crate) fn new(file: impl Into<String>, offset: u64, message: impl fmt::Display) -> Self {
-        Self { file: file.into(), offset, message: message.to_string() }
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at offset {}: {}", self.file, self.offset, self.message)
+        if refusal.is_malformed() { Self::Invalid(refusal.to_string()) } else { Self::Refused(refusal) }
     }
 }

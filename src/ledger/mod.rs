@@ -2,6 +2,7 @@
 
 mod auth;
 mod cache;
+pub(crate) mod codes;
 pub(crate) mod material;
 mod options;
 mod read;

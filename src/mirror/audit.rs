@@ -13,6 +13,7 @@ use crate::{Digest, Error, Options, Result, State, Verification, VerifierKey};
 
 /// What [`Mirror::audit`] found.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MirrorAudit {
     /// The audit of one history, with the findings of all, and the worst verdict.

@@ -9,6 +9,7 @@ use crate::{Digest, Error, Health, Result};
 
 /// One history in a mirror. A repair, a restore or a write to a backup starts another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct History {
     /// Its name.

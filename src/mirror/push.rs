@@ -13,6 +13,7 @@ use crate::{Digest, Error, Reader, Result, SigningKey, State};
 
 /// What a push did, and what the mirror then holds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pushed {
     /// The history that was pushed.

@@ -9,6 +9,7 @@ use crate::{Digest, Error, Options, Result};
 
 /// What a restore took from the mirror.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Restored {
     /// How many transactions. One more follows them, and records the new history.

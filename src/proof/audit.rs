@@ -51,6 +51,7 @@ impl Expected {
 
 /// What [`audit`] found, and what each part of that rests on.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Audit {
     /// The verdict and the findings.
@@ -70,6 +71,7 @@ pub struct Audit {
 
 /// How a supplied checkpoint stands.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HeldCheckpoint {
     /// The history that it names.
@@ -84,6 +86,7 @@ pub struct HeldCheckpoint {
 
 /// What was written under one name.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AuthorityUse {
     /// The name.

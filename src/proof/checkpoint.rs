@@ -31,6 +31,7 @@ struct Signature {
 
 /// Those of the supplied keys that have signed a checkpoint.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Signers {
     /// The ledger's key.
@@ -41,6 +42,7 @@ pub struct Signers {
 
 /// A cosigner's word that a checkpoint extends all that it had seen of the ledger.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cosignature {
     /// The cosigner.
@@ -228,4 +230,4 @@ impl fmt::Display for Checkpoint {
     }
 }
 
-crate::domain::serde_as_text!(Checkpoint);
+crate::text::serde_as_text!(Checkpoint);

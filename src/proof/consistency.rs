@@ -85,4 +85,4 @@ impl fmt::Display for ConsistencyProof {
     }
 }
 
-crate::domain::serde_as_text!(ConsistencyProof);
+crate::text::serde_as_text!(ConsistencyProof);

@@ -101,4 +101,4 @@ impl fmt::Display for InclusionProof {
     }
 }
 
-crate::domain::serde_as_text!(InclusionProof);
+crate::text::serde_as_text!(InclusionProof);

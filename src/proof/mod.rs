@@ -21,6 +21,7 @@
 
 mod audit;
 mod checkpoint;
+pub(crate) mod codes;
 mod consistency;
 mod cosign;
 mod inclusion;

@@ -34,6 +34,7 @@ pub struct Report {
 
 /// A broken promise.
 #[derive(Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Violation {
     /// One run from this seed repeats it exactly.

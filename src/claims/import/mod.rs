@@ -29,7 +29,7 @@ use self::report::Report;
 use self::table::Table;
 use self::text::Text;
 use super::{Claim, ResultFile};
-use crate::domain::shortened;
+use crate::text::shortened;
 use crate::{Error, Result};
 
 /// A value, or the cause and place of what was wrong with the file.

@@ -6,8 +6,8 @@ use super::{Parsed, Plan, text};
 use crate::claims::claim::MOST_GROUPS;
 use crate::claims::origin::{self, Origin, Role};
 use crate::claims::{Attempt, Manifest, Outcome, ResultFile};
-use crate::domain::{quoted, shortened};
 use crate::memory;
+use crate::text::{quoted, shortened};
 
 /// Further warnings are only counted.
 const MOST_WARNINGS: usize = 50;

@@ -1,7 +1,8 @@
 mod judge;
 mod record;
+mod verdict;
 
-crate::cli::commands! {
+super::set::commands! {
     /// Show that every planned item has a result
     #[command(after_help = "Example:
   sealbook claim commit run nightly --assignments plan.txt

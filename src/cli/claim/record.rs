@@ -2,17 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::claims::{self, Claim, Claims, Direction, Format, Importer, Manifest, Repeats, ResultFile, Scoring};
-use crate::{Error, Result};
 use clap::Args;
-use serde_json::json;
 
+use crate::claims::ops::{self, Folder, Results};
+use crate::claims::{Direction, Format, Repeats};
 use crate::cli::access::Writing;
-use crate::cli::exit::{Exit, Outcome};
-use crate::cli::input::{self, Input};
-use crate::cli::output::{self, Output, count, list};
-
-const LARGEST_FILE_MIB: u64 = 2048;
+use crate::cli::exit::Outcome;
+use crate::cli::input;
+use crate::cli::output::{Output, complain, count, list};
 
 #[derive(Args)]
 struct Layout {
@@ -25,11 +22,9 @@ struct Layout {
     id_field: Vec<String>,
 }
 
-impl Layout {
-    fn importer(&self) -> Importer {
-        let mut importer = Importer::default();
-        (importer.format, importer.id_fields) = (self.format, self.id_field.clone());
-        importer
+impl From<Layout> for ops::Layout {
+    fn from(layout: Layout) -> Self {
+        Self { format: layout.format, id_fields: layout.id_field }
     }
 }
 
@@ -75,31 +70,29 @@ pub struct Commit {
 
 impl Commit {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut input = Input::open(&self.assignments)?;
-        let plan = self.layout.importer().plan(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?)?;
-        let manifest = Manifest::new(&self.experiment, plan.assignments)
-            .map_err(|error| Error::Invalid(format!("{}: {error}", input.name)))?;
-        let mut claim = Claim::default();
-        (claim.protocol_version, claim.repeats) = (self.protocol_version, self.repeats);
-        claim.required_groups.extend(self.require_group);
-        claim.required_openings.extend(self.require_opening);
-        let scoring =
-            |field| Scoring::new(field, self.direction.unwrap_or(Direction::Higher), self.worst.unwrap_or(0.0));
-        claim.score = self.score_field.or(plan.score_field).map(scoring);
-
-        let warnings = Vec::from_iter(plan.warnings.iter().map(|warning| format!("{}: {warning}", input.name)));
-        warnings.iter().for_each(|warning| output::complain(format_args!("warning: {warning}")));
-
-        let committed = self.writing.with(|ledger| claims::commit(ledger, &manifest, &claim))?;
-        out.report(&output::with(&committed, json!({"warnings": warnings})), |text| {
-            let (name, assignments) = (&self.experiment, count(committed.assignments, "assignment"));
-            text.line(match committed.seq {
+        let request = ops::Commit {
+            experiment: self.experiment.clone(),
+            assignments: input::open(&self.assignments)?,
+            layout: self.layout.into(),
+            protocol_version: self.protocol_version,
+            required_groups: self.require_group.into_iter().collect(),
+            required_openings: self.require_opening.into_iter().collect(),
+            repeats: self.repeats,
+            score_field: self.score_field,
+            direction: self.direction,
+            worst: self.worst,
+        };
+        let planned = self.writing.caller()?.run(request)?;
+        warn(&planned.warnings);
+        out.show::<ops::Commit>(&planned, |text| {
+            let name = &self.experiment;
+            let assignments = count(planned.committed.assignments, "assignment");
+            text.line(match planned.committed.seq {
                 Some(seq) => format!("Committed {name:?} to {assignments}, in transaction {seq}."),
                 None => format!("{name:?} is committed to these {assignments} already."),
             });
-            text.field("manifest", committed.manifest_digest);
-        })?;
-        Ok(Exit::Yes)
+            text.field("manifest", planned.committed.manifest_digest);
+        })
     }
 }
 
@@ -134,65 +127,40 @@ pub struct Import {
 
 impl Import {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let claim = committed_claim(&self.writing, &self.experiment)?;
-        let committed = claim.score.as_ref().map(|score| &score.field);
-        if self.score_field.is_some() && self.score_field.as_ref() != committed {
-            let basis = committed.map_or("the share that passed".into(), |field| format!("`{field}`"));
-            let advice = "that cannot change; a score's field is named by `claim commit --score-field`";
-            return Err(Error::Refused(
-                format!("{:?} is committed to be scored by {basis}, and {advice}", self.experiment).into(),
-            ));
-        }
-        let mut importer = self.layout.importer();
-        importer.outcome_field = self.outcome_field;
-        importer.private_fields = self.private;
-        importer.harmless = self.harmless;
-        let mut files = Vec::new();
-        let mut others = Vec::new();
-        for path in &self.files {
-            if path != "-" && path.is_dir() {
-                files.extend(read_folder(path, &importer, &claim, &mut others)?);
-            } else {
-                let mut input = Input::open(path)?;
-                files.push(importer.results(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?, &claim)?);
-            }
-        }
-
-        let mut imported = self.writing.with(|ledger| claims::import(ledger, &self.experiment, &files))?;
-        imported.warnings.extend(others.iter().map(|name| format!("{name}: left out, since it is no result file")));
-        imported.warnings.iter().for_each(|warning| output::complain(format_args!("warning: {warning}")));
-        out.report(&imported, |text| {
+        let request = ops::Import {
+            experiment: self.experiment,
+            files: self.files.iter().map(|path| results_at(path)).collect::<Result<_, _>>()?,
+            layout: self.layout.into(),
+            outcome_field: self.outcome_field,
+            score_field: self.score_field,
+            private_fields: self.private,
+            harmless: self.harmless,
+        };
+        let imported = self.writing.caller()?.run(request)?;
+        warn(&imported.warnings);
+        out.show::<ops::Import>(&imported, |text| {
             if let Some(seq) = imported.seq {
-                let (attempts, names) = (count(imported.attempts, "attempt"), list(&imported.imported));
-                text.line(format_args!("Imported {attempts} from {names}, in transaction {seq}."));
+                let attempts = count(imported.attempts, "attempt");
+                text.line(format_args!("Imported {attempts} from {}, in transaction {seq}.", list(&imported.imported)));
             }
             if !imported.duplicates.is_empty() {
                 text.line(format_args!("Imported before, and left out: {}.", list(&imported.duplicates)));
             }
-        })?;
-        Ok(Exit::Yes)
+        })
     }
 }
 
-/// The result files in a folder. The names of its other files go to `others`.
-fn read_folder(folder: &Path, importer: &Importer, claim: &Claim, others: &mut Vec<String>) -> Result<Vec<ResultFile>> {
-    let mut files = Vec::new();
-    for path in input::files_in(folder)? {
-        let mut input = Input::open(&path)?;
-        match importer.results_if_any(&input.name.clone(), &input.read(LARGEST_FILE_MIB)?, claim)? {
-            Some(file) => files.push(file),
-            None => others.push(input.name),
-        }
+fn results_at(path: &Path) -> crate::operation::Outcome<Results> {
+    if path != "-" && path.is_dir() {
+        return Ok(Results::Folder(Folder { name: path.display().to_string(), files: input::files_in(path)? }));
     }
-    if files.is_empty() {
-        return Err(Error::Invalid(format!("{} holds no result file", folder.display())));
-    }
-    Ok(files)
+    input::open_when_read(path).map(Results::File)
 }
 
-/// Read with no lock, so that shards parse their files side by side.
-fn committed_claim(writing: &Writing, experiment: &str) -> Result<Claim> {
-    Ok(writing.ledger.reader()?.with_unconfirmed().state()?.get::<Claims>()?.committed(experiment)?.1.clone())
+fn warn(warnings: &[String]) {
+    for warning in warnings {
+        complain(format_args!("warning: {warning}"));
+    }
 }
 
 /// Disclose private fields, print them, and have bundles hold them from now on
@@ -214,20 +182,13 @@ pub struct Open {
 }
 
 impl Open {
-    pub fn run(mut self, out: &mut Output) -> Outcome {
-        if self.group.is_empty() && self.id.is_empty() {
-            self.group.extend(committed_claim(&self.writing, &self.experiment)?.required_openings);
-            if self.group.is_empty() {
-                return Err(Error::Invalid("the claim requires no opening; choose fields with --group or --id".into()));
+    pub fn run(self, out: &mut Output) -> Outcome {
+        let request = ops::Open { experiment: self.experiment, groups: self.group, ids: self.id };
+        out.answer(&self.writing.caller()?, request, |answer, text| {
+            text.line(format_args!("Opened {}.", count(answer.opened.len() as u64, "field")));
+            for field in &answer.opened {
+                text.line(format_args!("  {}  {}  {}", field.id, field.group, field.text));
             }
-        }
-        let among = |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
-        let choose = |id: &str, group: &str| among(&self.id, id) && among(&self.group, group);
-        let opened = self.writing.with(|ledger| claims::open(ledger, &self.experiment, choose))?;
-        out.report(&json!({"opened": opened}), |text| {
-            text.line(format_args!("Opened {}.", count(opened.len() as u64, "field")));
-            opened.iter().for_each(|it| text.line(format_args!("  {}  {}  {}", it.id, it.group, it.text)));
-        })?;
-        Ok(Exit::Yes)
+        })
     }
 }

@@ -9,7 +9,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::cli::access::{AllowExec, Reading, Wait, Writing};
-use crate::cli::exit::{Exit, Outcome};
+use crate::Conclusion as Exit;
+use crate::cli::exit::Outcome;
 use crate::cli::output::{Output, Text, complain, count};
 use crate::cli::{input, keys};
 

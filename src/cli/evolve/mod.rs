@@ -3,7 +3,7 @@ mod keys;
 mod parameters;
 mod search;
 
-crate::cli::commands! {
+super::set::commands! {
     /// Tune parameters within a budget, and promote only a tested gain
     ///
     /// Programs run with your rights: this is not a sandbox.

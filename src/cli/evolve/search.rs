@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::access::{Reading, Writing};
-use crate::cli::exit::{Exit, Outcome};
+use crate::Conclusion as Exit;
+use crate::cli::exit::Outcome;
 use crate::cli::output::{self, Output, Text, count};
 use crate::cli::progress::Progress;
 

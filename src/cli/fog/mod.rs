@@ -1,7 +1,7 @@
 mod runtime;
 mod world;
 
-crate::cli::commands! {
+super::set::commands! {
     /// Coordinate parallel workers through admitted evidence
     #[command(after_help = "Example:
   sealbook fog create run episode-1 --topology topology-1 --authority harness

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::cli::access::{Reading, Writing, seconds};
-use crate::cli::exit::{Exit, Outcome};
+use crate::Conclusion as Exit;
+use crate::cli::exit::Outcome;
 use crate::cli::input::{self, Input};
 use crate::cli::output::{Output, Text, count, list};
 

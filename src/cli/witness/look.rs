@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{instance, semantic_id};
 use crate::cli::access::{AllowExec, Reading};
-use crate::cli::exit::{Exit, Outcome};
+use crate::Conclusion as Exit;
+use crate::cli::exit::Outcome;
 use crate::cli::output::{Output, count};
 
 /// Pass only if every witness in the ledger no longer falsifies, or is waived

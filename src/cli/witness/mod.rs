@@ -4,7 +4,7 @@ mod record;
 use crate::witness::Witnesses;
 use crate::{Digest, Error, Result};
 
-crate::cli::commands! {
+super::set::commands! {
     /// Reproduce, shrink and keep counterexamples, and gate releases on them
     ///
     /// An INSTANCE or a SEMANTIC_ID may be cut to its first six digits or more. An INSTANCE may also be

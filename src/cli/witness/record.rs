@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::{instance, semantic_id};
 use crate::cli::access::{AllowExec, Writing};
-use crate::cli::exit::{Exit, Outcome};
+use crate::Conclusion as Exit;
+use crate::cli::exit::Outcome;
 use crate::cli::output::{Output, count};
 use crate::cli::{input, spec};
 

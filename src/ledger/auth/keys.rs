@@ -108,7 +108,7 @@ impl fmt::Debug for VerifierKey {
     }
 }
 
-crate::domain::serde_as_text!(VerifierKey);
+crate::text::serde_as_text!(VerifierKey);
 
 /// A named secret key. `Debug` shows only its public half.
 #[derive(Clone)]

@@ -44,6 +44,7 @@ impl Privacy {
 
 /// What the log says of one piece of material.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Material {
     /// Its name.

@@ -11,6 +11,7 @@ use crate::{Finding, Result};
 
 /// What a backup holds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Backup {
     /// How many confirmed transactions.

@@ -14,6 +14,7 @@ use crate::{Error, Finding, Result};
 
 /// What a repair does, or would do.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Repair {
     /// What is wrong. If there is nothing, the repair only recovers, as opening does.
@@ -32,6 +33,7 @@ pub struct Repair {
 
 /// A run of bytes in one of a ledger's files.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Extent {
     /// The file, relative to the ledger's directory.

@@ -31,6 +31,7 @@ crate::domain::names! {
 
 /// What [`Options::verify`] found.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Verification {
     /// The verdict.

@@ -69,6 +69,7 @@ impl Rules {
 
 /// The name and version of a capability, shown as `name/version`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CapabilityId {
     /// The name, which is that of its reducer.

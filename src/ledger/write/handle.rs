@@ -32,6 +32,7 @@ pub struct Ledger {
 
 /// What opening a ledger had to do after a crash.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Recovery {
     /// How many unconfirmed transactions it made sure of.

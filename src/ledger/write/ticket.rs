@@ -9,6 +9,7 @@ use crate::wal::Durable;
 
 /// Proof that a transaction is durable: it exists only once the sync has returned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Receipt {
     /// The transaction's sequence number.

@@ -1,7 +1,6 @@
 //! The built-in workloads of `crash-test`, which between them make every kind of write.
 
-mod domains;
-
+use super::domains::{self, upgrade};
 use crate::events::{Body, Event};
 use crate::material::{self, Privacy};
 use crate::sim::Step;
@@ -42,10 +41,6 @@ fn events(random: &mut Rng) -> Result<Step> {
     Ok(Step::commit(transaction))
 }
 
-fn upgrade(capability: &'static str) -> Step {
-    Step::job(move |ledger| ledger.upgrade(capability).map(drop))
-}
-
 /// The first upgrade is refused.
 fn rollout() -> Result<Vec<Step>> {
     let register = Step::job(|ledger| ledger.register_reader("old", &[]).map(drop));
@@ -56,7 +51,7 @@ fn material() -> Result<Vec<Step>> {
     let put = |privacy| Step::job(move |ledger| material::put(ledger, "log", privacy, &[7; 1500][..]).map(drop));
     let forget = Step::job(|ledger| {
         let all = ledger.inspect(|state| Vec::from_iter(state.all_material()))?;
-        all.iter().try_for_each(|it| material::forget(ledger, it.digest, "tested").map(drop))
+        all.iter().try_for_each(|kept| material::forget(ledger, kept.digest, "tested").map(drop))
     });
     Ok(vec![put(Privacy::Private), put(Privacy::Public), forget, put(Privacy::Public)])
 }

@@ -7,7 +7,7 @@ use std::thread;
 use crate::{Error, Result, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::cli::input::Input;
+use crate::operation::File;
 
 /// JSON takes more room than what is stored.
 const LONGEST_LINE: usize = 2 * limits::TRANSACTION_BYTES;
@@ -46,10 +46,10 @@ fn text_of(line: &[u8]) -> Result<&str> {
     Ok(text.trim_start_matches('\u{feff}').trim_ascii())
 }
 
-pub fn read(input: Input) -> Receiver<Result<Lines>> {
+pub fn read(input: File) -> Receiver<Result<Lines>> {
     let (sender, receiver) = mpsc::sync_channel(2);
     thread::spawn(move || {
-        if let Err(error) = send_all(input.bytes, &sender) {
+        if let Err(error) = send_all(input.contents, &sender) {
             // If nobody listens, nobody needs the rest of the input.
             let _ = sender.send(Err(Error::io("read", input.name, error)));
         }

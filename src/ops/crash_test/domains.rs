@@ -9,7 +9,9 @@ use crate::sim::Step;
 use crate::witness::{self, Case, HostIdentity, Hosts, Instance, Reading, Witnesses};
 use crate::{Digest, Ledger, Result, SigningKey};
 
-use super::upgrade;
+pub fn upgrade(capability: &'static str) -> Step {
+    Step::job(move |ledger| ledger.upgrade(capability).map(drop))
+}
 
 pub fn claim() -> Result<Vec<Step>> {
     let manifest = Manifest::new("nightly", ["a", "b"])?;

@@ -1,0 +1,20 @@
+//! The codes of this domain's refusals.
+
+crate::domain::codes! {
+    /// No experiment of that name is committed.
+    EXPERIMENT_NOT_COMMITTED = "experiment_not_committed",
+    /// The experiment is committed to another plan or claim, and that cannot change.
+    EXPERIMENT_COMMITTED = "experiment_committed",
+    /// The experiment is closed, and takes no more evidence.
+    EXPERIMENT_CLOSED = "experiment_closed",
+    /// A result is for an assignment that the plan does not have.
+    UNDECLARED_ASSIGNMENT = "undeclared_assignment",
+    /// The claim allows one attempt at an assignment, and this would be a second.
+    REPEATED_ATTEMPT = "repeated_attempt",
+    /// A score is worse than the committed worst value.
+    WORSE_THAN_WORST = "worse_than_worst",
+    /// The results contradict what was committed in some other way.
+    INVALID_EVIDENCE = "invalid_evidence",
+    /// The experiment has no private field of that group or assignment.
+    NO_PRIVATE_FIELD = "no_private_field",
+}

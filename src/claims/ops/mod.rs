@@ -1,0 +1,25 @@
+//! The operations on claims.
+
+mod commit;
+mod import;
+mod judge;
+mod open;
+
+pub(crate) use commit::{Commit, Layout};
+pub(crate) use import::{Folder, Import, Results};
+pub(crate) use judge::{Check, Close, Export, Held, Verify};
+pub(crate) use open::Open;
+
+use crate::operation::Offered;
+
+pub(crate) fn all() -> Vec<Offered> {
+    vec![
+        Offered::operation::<Commit>(),
+        Offered::operation::<Import>(),
+        Offered::operation::<Open>(),
+        Offered::operation::<Check>(),
+        Offered::operation::<Close>(),
+        Offered::operation::<Export>(),
+        Offered::operation::<Verify>(),
+    ]
+}

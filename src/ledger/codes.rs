@@ -1,0 +1,3 @@
+//! The codes of this part's refusals.
+
+crate::error::code::codes! {}

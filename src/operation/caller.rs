@@ -1,0 +1,222 @@
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::failure::Failure;
+use super::needs::Needs;
+use crate::{Access, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey};
+
+/// Writes a document, such as a bundle, to where it is given.
+type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
+type Deliver = dyn Fn(Fill<'_>) -> Result<String> + Send + Sync;
+type ShowProgress = dyn Fn(&'static str, u64, u64) + Send + Sync;
+
+/// What an operation gets from the caller's own side, and never from a request: where the ledger
+/// is, who writes, secret keys, and where notes and documents go.
+#[derive(Clone)]
+pub struct Caller {
+    options: Options,
+    opaque: Vec<String>,
+    path: Option<PathBuf>,
+    handle: Option<Arc<Ledger>>,
+    other_path: Option<PathBuf>,
+    mirror: Option<String>,
+    signing_key: Option<SigningKey>,
+    allows_programs: bool,
+    take_note: Arc<dyn Fn(&str) + Send + Sync>,
+    show_progress: Arc<ShowProgress>,
+    deliver: Option<Arc<Deliver>>,
+}
+
+impl Caller {
+    /// A caller with no ledger. `options` say what it knows, and whose name it writes under.
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            opaque: Vec::new(),
+            path: None,
+            handle: None,
+            other_path: None,
+            mirror: None,
+            signing_key: None,
+            allows_programs: false,
+            take_note: Arc::new(|_| ()),
+            show_progress: Arc::new(|_, _, _| ()),
+            deliver: None,
+        }
+    }
+
+    /// The ledger's directory. An operation that writes opens it, and closes it again.
+    #[must_use]
+    pub fn at(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    /// A handle on the ledger, for operations to write through instead of opening it.
+    #[must_use]
+    pub fn through(self, handle: Ledger) -> Self {
+        Self { handle: Some(Arc::new(handle)), ..self }
+    }
+
+    /// The second path of an operation that has two: a backup's destination, the copy that a
+    /// repair takes from, or a cosigner's state.
+    #[must_use]
+    pub fn other_path(self, path: impl Into<PathBuf>) -> Self {
+        Self { other_path: Some(path.into()), ..self }
+    }
+
+    /// The URL of the mirror to push to, restore from or verify.
+    #[must_use]
+    pub fn mirror(self, url: impl Into<String>) -> Self {
+        Self { mirror: Some(url.into()), ..self }
+    }
+
+    /// The key that checkpoints, cosignatures and promotions are signed with.
+    #[must_use]
+    pub fn signing_key(self, key: SigningKey) -> Self {
+        Self { signing_key: Some(key), ..self }
+    }
+
+    /// As [`Options::opaque`], and a replay that leaves this capability out is not inconclusive for that.
+    #[must_use]
+    pub fn opaque(mut self, capability: &str) -> Self {
+        self.opaque.push(capability.into());
+        Self { options: self.options.opaque(capability), ..self }
+    }
+
+    /// Lets operations run users' programs, with this process's rights.
+    #[must_use]
+    pub fn allow_exec(self) -> Self {
+        Self { allows_programs: true, ..self }
+    }
+
+    /// Is given each warning or remark that is no part of an answer.
+    #[must_use]
+    pub fn on_note(self, take: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { take_note: Arc::new(take), ..self }
+    }
+
+    /// Is called now and then in long work, with what it is, how much is done and how much there is.
+    #[must_use]
+    pub fn on_progress(self, show: impl Fn(&'static str, u64, u64) + Send + Sync + 'static) -> Self {
+        Self { show_progress: Arc::new(show), ..self }
+    }
+
+    /// Is called if an operation makes a document beside its answer: a bundle, a page, material or a
+    /// secret key. It passes a writer to the function that it is given, and returns a name for where that went.
+    #[must_use]
+    pub fn on_document(self, deliver: impl Fn(Fill<'_>) -> Result<String> + Send + Sync + 'static) -> Self {
+        Self { deliver: Some(Arc::new(deliver)), ..self }
+    }
+}
+
+/// What operations use.
+impl Caller {
+    pub(super) fn check(&self, name: &str, needs: Needs) -> Result<(), Failure> {
+        if needs.runs_program && !self.allows_programs {
+            return Err(Failure::usage(format_args!("{name} runs a program, and the caller has not allowed that")));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(crate) fn path(&self) -> Result<&Path, Failure> {
+        self.path.as_deref().ok_or_else(|| lacks("a ledger's directory"))
+    }
+
+    pub(crate) fn has_ledger(&self) -> bool {
+        self.path.is_some() || self.handle.is_some()
+    }
+
+    pub(crate) fn reader(&self) -> Result<Reader, Failure> {
+        match &self.handle {
+            Some(handle) => Ok(handle.reader().clone()),
+            None => Ok(self.options.read(self.path()?)?),
+        }
+    }
+
+    /// Does one job with the ledger open for writing.
+    pub(crate) fn write<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T, Failure> {
+        Ok(self.access()?.with(job)?)
+    }
+
+    /// For long work that writes only now and then.
+    pub(crate) fn access(&self) -> Result<Way, Failure> {
+        self.access_with(&self.options)
+    }
+
+    /// For a job that gives a verdict, which must not rest on a snapshot.
+    pub(crate) fn access_without_cache(&self) -> Result<Way, Failure> {
+        self.access_with(&self.options.clone().trust_cache(false))
+    }
+
+    fn access_with(&self, options: &Options) -> Result<Way, Failure> {
+        match &self.handle {
+            Some(handle) => Ok(Way::Held(handle.clone())),
+            None => Ok(Way::OnDemand(Box::new(options.on_demand(self.path()?)))),
+        }
+    }
+
+    pub(crate) fn handle(&self) -> Option<&Ledger> {
+        self.handle.as_deref()
+    }
+
+    pub(crate) fn second_path(&self) -> Option<&Path> {
+        self.other_path.as_deref()
+    }
+
+    pub(crate) fn mirror_url(&self) -> Option<&str> {
+        self.mirror.as_deref()
+    }
+
+    pub(crate) fn key(&self) -> Result<&SigningKey, Failure> {
+        self.signing_key.as_ref().ok_or_else(|| lacks("a signing key"))
+    }
+
+    pub(crate) fn opaque_capabilities(&self) -> &[String] {
+        &self.opaque
+    }
+
+    pub(crate) fn note(&self, note: impl Display) {
+        (self.take_note)(&note.to_string());
+    }
+
+    pub(crate) fn progress(&self, what: &'static str, done: u64, total: u64) {
+        (self.show_progress)(what, done, total);
+    }
+
+    /// Hands over a document, and gives the name of where it went.
+    pub(crate) fn deliver(&self, mut fill: impl FnMut(&mut dyn Write) -> io::Result<()>) -> Result<String, Failure> {
+        let deliver = self.deliver.as_ref().ok_or_else(|| lacks("a place for the document that it makes"))?;
+        Ok(deliver(&mut fill)?)
+    }
+}
+
+pub(crate) fn lacks(what: &str) -> Failure {
+    Failure::usage(format_args!("the operation needs {what}, and the caller has given none"))
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+/// How a caller reaches its ledger to write.
+pub(crate) enum Way {
+    Held(Arc<Ledger>),
+    OnDemand(Box<OnDemand>),
+}
+
+impl Access for Way {
+    fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T, Error>) -> Result<T> {
+        match self {
+            Self::Held(handle) => job(handle),
+            Self::OnDemand(on_demand) => on_demand.with(job),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Committing many lines, each answered as soon as it is durable, while the next are on their way.
+
+mod lines;
+mod turn;
+
+use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::lines::Lines;
+use self::turn::{TURN, Turns};
+use crate::events::Event;
+use crate::operation::{Caller, File, Listener, Needs, Outcome, Stream};
+use crate::{Conclusion, Error, Ledger, Receipt, Result, Ticket};
+
+/// Commit JSON Lines, one transaction a line. Each line is answered in order, as soon as it is durable.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Append {
+    /// Each line is one record, with `type` and `data`, or has `records` and perhaps a retry `key`.
+    pub lines: File,
+    /// Take each line as the body of one event in this stream.
+    pub stream: Option<String>,
+    /// Carry on after a line that is refused.
+    #[serde(default)]
+    pub keep_going: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Appended {
+    Durable(Receipt),
+    Failed {
+        /// The line's number, from 1.
+        line: u64,
+        /// Why, for people.
+        error: String,
+        /// Why, for programs.
+        code: &'static str,
+    },
+}
+
+impl Stream for Append {
+    const NAME: &str = "append";
+    const NEEDS: Needs = Needs::WRITE;
+    type Answer = Appended;
+
+    fn run(self, caller: &Caller, listener: &mut dyn Listener<Appended>) -> Outcome<Conclusion> {
+        let mut pipeline = Pipeline {
+            stream: self.stream,
+            keep_going: self.keep_going,
+            caller,
+            listener,
+            turns: Turns::of(caller)?,
+            unanswered: VecDeque::new(),
+            conclusion: Conclusion::Yes,
+        };
+        // A ledger that cannot be opened is told of before any input is waited for.
+        pipeline.turns.ledger()?;
+        let submitted = pipeline.submit_all(self.lines);
+        // Lines that were submitted are answered, whatever stopped the rest.
+        pipeline.end_turn().and(submitted)?;
+        Ok(pipeline.conclusion)
+    }
+}
+
+struct Pipeline<'a> {
+    stream: Option<String>,
+    keep_going: bool,
+    caller: &'a Caller,
+    listener: &'a mut dyn Listener<Appended>,
+    turns: Turns<'a>,
+    /// By line number.
+    unanswered: VecDeque<(u64, Ticket)>,
+    conclusion: Conclusion,
+}
+
+enum Next {
+    GoOn,
+    Stop,
+}
+
+impl Pipeline<'_> {
+    fn submit_all(&mut self, input: File) -> Result<()> {
+        let total = input.len.unwrap_or_default();
+        let source = lines::read(input);
+        let mut done = 0;
+        while let Some(lines) = self.next_lines(&source)? {
+            if let Next::Stop = self.submit(&lines)? {
+                break;
+            }
+            done += lines.bytes();
+            self.caller.progress("appending", done, total);
+        }
+        self.caller.progress("appending", total, total);
+        Ok(())
+    }
+
+    /// Answers what it can, and steps aside for other writers, until more input comes.
+    fn next_lines(&mut self, source: &Receiver<Result<Lines>>) -> Result<Option<Lines>> {
+        let dry_since = Instant::now();
+        loop {
+            while self.unanswered.front().is_some_and(|(_, ticket)| ticket.is_ready()) {
+                self.answer_next()?;
+            }
+            self.flush()?;
+            let patience = if !self.unanswered.is_empty() {
+                Duration::ZERO
+            } else if !self.turns.holds_lock() {
+                return source.recv().ok().transpose();
+            } else if self.turns.is_over(dry_since) {
+                self.end_turn()?;
+                continue;
+            } else {
+                TURN
+            };
+            match source.recv_timeout(patience) {
+                Ok(lines) => return lines.map(Some),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => self.answer_next()?,
+            }
+        }
+    }
+
+    fn submit(&mut self, lines: &Lines) -> Result<Next> {
+        for (number, line) in lines.iter() {
+            let ledger = self.turns.ledger()?;
+            match line.and_then(|line| submit_line(ledger, self.stream.as_deref(), line)) {
+                Ok(ticket) => self.unanswered.push_back((number, ticket)),
+                Err(error) => {
+                    self.answer_all()?;
+                    self.answer_with_error(number, &error)?;
+                    if !self.keep_going || !matches!(error, Error::Refused(_) | Error::Invalid(_)) {
+                        return Ok(Next::Stop);
+                    }
+                }
+            }
+        }
+        Ok(Next::GoOn)
+    }
+
+    fn answer_next(&mut self) -> Result<()> {
+        let Some((number, ticket)) = self.unanswered.pop_front() else { return Ok(()) };
+        match ticket.wait() {
+            // The next flush notices a listener that has gone.
+            Ok(receipt) => self.listener.take(&Appended::Durable(receipt)).map(drop),
+            Err(error) => self.answer_with_error(number, &error),
+        }
+    }
+
+    fn answer_all(&mut self) -> Result<()> {
+        while !self.unanswered.is_empty() {
+            self.answer_next()?;
+        }
+        Ok(())
+    }
+
+    fn answer_with_error(&mut self, line: u64, error: &Error) -> Result<()> {
+        let code = error.code();
+        let _ = self.listener.take(&Appended::Failed { line, error: error.to_string(), code: code.name() })?;
+        self.flush()?;
+        // One failed sync leaves thousands of lines without a receipt, and is told once.
+        if self.conclusion != Conclusion::CouldNotAct {
+            self.caller.note(format_args!("line {line}: {error}"));
+        }
+        self.conclusion = self.conclusion.max(code.conclusion());
+        Ok(())
+    }
+
+    /// Nothing more is committed once its receipt can reach nobody.
+    fn flush(&mut self) -> Result<()> {
+        if self.listener.flush()?.is_break() {
+            return Err(Error::io("give receipts to", self.listener.name(), ErrorKind::BrokenPipe.into()));
+        }
+        Ok(())
+    }
+
+    fn end_turn(&mut self) -> Result<()> {
+        self.answer_all()?;
+        self.flush()?;
+        let closed = self.turns.release();
+        // After a failed sync, closing fails for the same reason, which has been told.
+        if self.conclusion == Conclusion::CouldNotAct { Ok(()) } else { closed }
+    }
+}
+
+fn submit_line(ledger: &Ledger, stream: Option<&str>, line: &str) -> Result<Ticket> {
+    match stream {
+        Some(stream) => ledger.submit(&Event::new(stream, line.parse()?)),
+        None => ledger.submit(ledger.parse_json(line)?),
+    }
+}

@@ -1,0 +1,68 @@
+//! Holding the writer's lock only while there is input, so that an `append` can stay open for days.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::operation::{Caller, Outcome};
+use crate::{Ledger, Options, Result};
+
+/// How often an idle `append` looks for a writer that is waiting, and its shortest turn at the lock.
+pub const TURN: Duration = Duration::from_millis(10);
+/// The lock is given up after this many idle turns, even if nobody is seen to wait for it.
+const IDLE_TURNS: u32 = 20;
+
+pub enum Turns<'a> {
+    /// The caller has the ledger open, and keeps it so.
+    Needless(&'a Ledger),
+    Taken {
+        options: &'a Options,
+        path: &'a Path,
+        current: Option<Box<Turn>>,
+    },
+}
+
+/// A spell of holding the lock.
+pub struct Turn {
+    ledger: Ledger,
+    began: Instant,
+    /// Longer for a ledger that is slow to open, so that opening never takes most of the time.
+    length: Duration,
+}
+
+impl<'a> Turns<'a> {
+    pub fn of(caller: &'a Caller) -> Outcome<Self> {
+        Ok(match caller.handle() {
+            Some(ledger) => Self::Needless(ledger),
+            None => Self::Taken { options: caller.options(), path: caller.path()?, current: None },
+        })
+    }
+
+    /// Starts a turn, unless one is under way.
+    pub fn ledger(&mut self) -> Result<&Ledger> {
+        match self {
+            Self::Needless(ledger) => Ok(ledger),
+            Self::Taken { current: Some(turn), .. } => Ok(&turn.ledger),
+            Self::Taken { options, path, current } => {
+                let asked = Instant::now();
+                let ledger = options.open(path)?;
+                let length = asked.elapsed().clamp(TURN, 25 * TURN);
+                Ok(&current.insert(Box::new(Turn { ledger, began: Instant::now(), length })).ledger)
+            }
+        }
+    }
+
+    pub fn holds_lock(&self) -> bool {
+        matches!(self, Self::Taken { current: Some(_), .. })
+    }
+
+    pub fn is_over(&self, dry_since: Instant) -> bool {
+        let Self::Taken { current: Some(turn), .. } = self else { return false };
+        let has_idled = dry_since.elapsed() >= IDLE_TURNS * turn.length;
+        has_idled || (turn.began.elapsed() >= turn.length && turn.ledger.is_wanted())
+    }
+
+    pub fn release(&mut self) -> Result<()> {
+        let Self::Taken { current, .. } = self else { return Ok(()) };
+        current.take().map_or(Ok(()), |turn| turn.ledger.close())
+    }
+}

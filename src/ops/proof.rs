@@ -1,0 +1,179 @@
+//! Making and checking checkpoints and proofs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::operation::{Caller, File, Needs, Operation, Outcome, lacks};
+use crate::proof::{self, Checkpoint, ConsistencyProof, InclusionProof, Signers, Tree};
+use crate::{Digest, Entry, VerifierKey};
+
+/// Sign all that a ledger holds with the caller's key, for someone else to keep.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sign {
+    /// The last checkpoint. A ledger that does not extend it is refused.
+    pub previous: Option<Checkpoint>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Signed {
+    /// The signed note.
+    pub checkpoint: Checkpoint,
+    pub origin: String,
+    /// How many transactions it covers.
+    pub size: u64,
+    /// The root of their Merkle tree.
+    pub root: Digest,
+}
+
+impl From<Checkpoint> for Signed {
+    fn from(checkpoint: Checkpoint) -> Self {
+        Self { origin: checkpoint.origin().into(), size: checkpoint.size(), root: checkpoint.root(), checkpoint }
+    }
+}
+
+impl Operation for Sign {
+    const NAME: &str = "checkpoint";
+    const NEEDS: Needs = Needs::READ.by_admin().locally();
+    type Answer = Signed;
+
+    fn run(self, caller: &Caller) -> Outcome<Signed> {
+        Ok(proof::checkpoint(&caller.reader()?, caller.key()?, self.previous.as_ref())?.into())
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Proof")]
+pub struct Proved<P> {
+    /// The proof, as the text that `check-proof` takes.
+    pub proof: P,
+}
+
+/// Prove that a checkpoint covers a transaction.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Prove {
+    /// The transaction's sequence number.
+    pub seq: u64,
+    pub checkpoint: Checkpoint,
+    /// Put the transaction's bytes in the proof, and not only its digest.
+    #[serde(default)]
+    pub with_transaction: bool,
+}
+
+impl Operation for Prove {
+    const NAME: &str = "prove";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Proved<InclusionProof>;
+
+    fn run(self, caller: &Caller) -> Outcome<Self::Answer> {
+        let prove = if self.with_transaction { Tree::prove_with_transaction } else { Tree::prove };
+        Ok(Proved { proof: prove(&Tree::of(&caller.reader()?)?, self.seq, &self.checkpoint)? })
+    }
+}
+
+/// Prove that a checkpoint extends an earlier one, as a cosigner needs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProveConsistency {
+    /// The later checkpoint.
+    pub checkpoint: Checkpoint,
+    /// The earlier one. A cosigner's first has none.
+    pub previous: Option<Checkpoint>,
+}
+
+impl Operation for ProveConsistency {
+    const NAME: &str = "prove-consistency";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Proved<ConsistencyProof>;
+
+    fn run(self, caller: &Caller) -> Outcome<Self::Answer> {
+        let tree = Tree::of(&caller.reader()?)?;
+        Ok(Proved { proof: tree.prove_consistency(self.previous.as_ref(), &self.checkpoint)? })
+    }
+}
+
+/// Check a proof, with no ledger at hand.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckProof {
+    /// What `prove` or `prove-consistency` gave.
+    pub proof: File,
+    /// For a consistency proof: the earlier checkpoint.
+    pub previous: Option<Checkpoint>,
+    /// The ledger's keys, of which one must have signed, and cosigners' keys, which all must have.
+    pub keys: Vec<VerifierKey>,
+    /// The origins that a checkpoint may be of. The default is any.
+    #[serde(default)]
+    pub origins: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Checked {
+    /// The origin of the proof's checkpoint.
+    pub origin: String,
+    /// How many transactions that covers.
+    pub size: u64,
+    pub signers: Signers,
+    #[serde(flatten)]
+    pub shown: Shown,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Shown {
+    /// The checkpoint covers this transaction.
+    Inclusion { seq: u64, digest: Digest, transaction: Option<Entry> },
+    /// The checkpoint extends the earlier one, of this size.
+    Consistency { previous_size: u64 },
+}
+
+impl Operation for CheckProof {
+    const NAME: &str = "check-proof";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Checked;
+
+    fn run(mut self, caller: &Caller) -> Outcome<Checked> {
+        let checked = |checkpoint: &Checkpoint, signers, shown| {
+            Ok(Checked { origin: checkpoint.origin().into(), size: checkpoint.size(), signers, shown })
+        };
+        if let Some(previous) = &self.previous {
+            let proof: ConsistencyProof = self.proof.parse_text()?;
+            previous.check_origin(&self.origins)?;
+            proof.checkpoint().check_origin(&self.origins)?;
+            let signers = proof.check(previous, &self.keys)?;
+            return checked(proof.checkpoint(), signers, Shown::Consistency { previous_size: previous.size() });
+        }
+        let proof: InclusionProof = self.proof.parse_text()?;
+        proof.checkpoint().check_origin(&self.origins)?;
+        let (digest, signers) = proof.check(&self.keys)?;
+        let transaction = proof.transaction(caller.options());
+        checked(proof.checkpoint(), signers, Shown::Inclusion { seq: proof.seq(), digest, transaction })
+    }
+}
+
+/// As a second party: countersign a checkpoint with the caller's key, unless it is a fork or a
+/// rollback. The last one that was cosigned is kept at the caller's other path.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cosign {
+    /// What `prove-consistency` gave.
+    pub proof: ConsistencyProof,
+    /// The ledger's keys, of which one must have signed, and cosigners' keys, which all must have.
+    pub keys: Vec<VerifierKey>,
+    /// The origins that the checkpoint may be of. The default is any.
+    #[serde(default)]
+    pub origins: Vec<String>,
+}
+
+impl Operation for Cosign {
+    const NAME: &str = "cosign";
+    const NEEDS: Needs = Needs::READ.by_admin().locally();
+    type Answer = Signed;
+
+    fn run(self, caller: &Caller) -> Outcome<Signed> {
+        let state = caller.second_path().ok_or_else(|| lacks("a file for the cosigner's state"))?;
+        self.proof.checkpoint().check_origin(&self.origins)?;
+        Ok(proof::cosign(&self.proof, &self.keys, caller.key()?, state)?.into())
+    }
+}
