@@ -60,9 +60,9 @@ BUGS = [
     Bug("append behind torn debris", "src/wal/recovery.rs", "cut(files, end.place, &tail.stray_segments)?;", ""),
     Bug(
         "publish state early",
-        "src/ledger/write/handle.rs",
-        "self.log.catch_up()?;\n        Ok(look(&ordered.state))",
-        "Ok(look(&ordered.state))",
+        "src/ledger/write/look.rs",
+        "if ordered.state.tip == writer.log.durable().tip {",
+        "if true {",
     ),
     Bug(
         "trust the cached tail after a failed sync",
@@ -74,8 +74,8 @@ BUGS = [
     Bug(
         "refuse before what the refusal rests on is durable",
         "src/ledger/write/commit.rs",
-        "if let Err(Error::Refused(_)) = outcome {",
-        "if false {",
+        "Answer::once_durable(Err(refusal), self.log.all_queued())",
+        "Answer::at_once(Err(refusal))",
     ),
 ]
 

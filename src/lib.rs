@@ -94,6 +94,7 @@ pub mod report;
 pub mod sim;
 mod storage;
 mod text;
+mod trace;
 mod wal;
 pub mod witness;
 

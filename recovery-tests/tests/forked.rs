@@ -55,6 +55,8 @@ fn a_forked_child_can_neither_use_nor_close_its_parents_handle() {
     let try_everything = |ledger: Ledger| {
         assert_inherited(ledger.commit(&event()));
         assert_inherited(ledger.submit(&event()));
+        assert_inherited(ledger.try_submit(&event()).unwrap().wait());
+        assert_inherited(ledger.clone().close());
         assert_inherited(ledger.inspect(State::transactions));
         assert_inherited(ledger.upgrade("events"));
         assert_inherited(ledger.retire_reader("any"));
@@ -71,8 +73,10 @@ fn a_forked_child_can_neither_use_nor_close_its_parents_handle() {
     }
 
     // Whether or not it was durable at the fork, only the parent may write it.
-    for _ in 0..20 {
-        let ticket = in_forked_child(ledger.submit(&event()).unwrap(), |ticket| {
+    for round in 0..20 {
+        let ticket =
+            if round % 2 == 0 { ledger.submit(&event()).unwrap() } else { ledger.try_submit(&event()).unwrap() };
+        let ticket = in_forked_child(ticket, |ticket| {
             assert!(ticket.is_ready());
             assert!(matches!(ticket.wait(), Ok(_) | Err(Error::OutcomeUnknown(_))));
         });

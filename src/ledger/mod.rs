@@ -1,10 +1,39 @@
-//! The typed ledger: records, transactions, reducers and authorities, on top of the log.
+//! The typed ledger: records, transactions, reducers and authorities, on top of the log in `wal`.
+//!
+//! # Where a commit is admitted
+//!
+//! 1. `Ledger::commit`, in `write/handle.rs`, calls `Writer::order`, in `write/commit.rs`.
+//! 2. With no lock held, `FormatEpoch::decode`, in `schema/format_epoch.rs`, checks what needs no state:
+//!    the capabilities, the grammar and the payloads.
+//! 3. Under the ordering lock, **`State::admit`, in `state/admission.rs`, runs every reducer's rules.**
+//!    `State::apply` then makes the change, and the transaction is queued for the log.
+//! 4. The answer, in `write/ticket.rs`, is held back until all that it rests on is durable.
+//!
+//! Replay, in `read/replay.rs`, calls the same `decode`, `admit` and `apply` on stored transactions.
+//!
+//! # The parts
+//!
+//! Each imports only from those above it.
+//!
+//! | Part | Holds |
+//! |---|---|
+//! | `auth/` | Authorities, keys, and the checking of signatures |
+//! | `schema/` | Records, reducers, capabilities, grammars and format epochs; the ledger's own records, in `registry/` |
+//! | `state/` | The state, admission and retry keys |
+//! | `options.rs` | What a program knows, and how it wants to work |
+//! | `cache/` | Snapshots and indexes |
+//! | `read/` | The reader, entries, replay, followers and the live replica |
+//! | `material/` | The files beside the log, and what the log says of them |
+//! | `write/` | The handle, transactions, the commit path and tickets |
+//! | `rescue/` | Verifying, repairing, backing up and restoring |
 
 mod auth;
+mod breach;
 mod cache;
 pub(crate) mod codes;
 pub(crate) mod material;
 mod options;
+mod panics;
 mod read;
 mod rescue;
 mod schema;
@@ -15,25 +44,21 @@ mod write;
 pub use auth::authority::Authority;
 pub use auth::keys::{SigningKey, VerifierKey};
 pub use options::Options;
-pub use read::entries::Entries;
-pub use read::entry::{Entry, StoredRecord};
-pub use read::follower::Follower;
-pub use read::reader::Reader;
+pub use read::{Entries, Entry, Follower, Reader, Replica, StoredRecord};
 pub use rescue::backup::Backup;
 pub use rescue::repair::{Extent, Repair};
 #[cfg(feature = "mirror")]
 pub(crate) use rescue::restore::{Restoring, material_in, origins_in};
 pub(crate) use rescue::verify::Observer;
 pub use rescue::verify::{Health, Verification};
-pub use schema::capability::{Capability, CapabilityId};
+pub use schema::capability::Capability;
+pub use schema::declaration::CapabilityId;
 pub use schema::grammar::Grammar;
 #[cfg(feature = "import")]
 pub(crate) use schema::record::json_cause;
 pub use schema::record::{FIRST_HOST_KIND, Record};
 pub use schema::reducer::{Context, Reducer};
-pub(crate) use schema::registry::FIRST_DOMAIN_KIND;
+pub(crate) use schema::registry::records::FIRST_DOMAIN_KIND;
 pub use state::State;
-pub use write::access::{Access, OnDemand};
-pub use write::handle::{Ledger, Recovery};
-pub use write::ticket::{Receipt, Ticket};
-pub use write::transaction::Transaction;
+pub(crate) use write::material::{Incoming, forget_material};
+pub use write::{Access, Counters, Ledger, OnDemand, QueueFull, Receipt, Recovery, Ticket, Transaction};

@@ -3,13 +3,26 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::schema::catalog::Schema;
-use super::schema::registry::FIRST_DOMAIN_KIND;
-use super::{Authority, FIRST_HOST_KIND, Ledger, Reader, Reducer, VerifierKey};
-use crate::storage::{Directory, RealStorage, Storage};
+use super::schema::registry::SMALLEST_SEGMENT;
+use super::schema::registry::records::FIRST_DOMAIN_KIND;
+use super::{Authority, FIRST_HOST_KIND, Reducer, VerifierKey};
+use crate::storage::{Directory, RealStorage, Storage, SyncHook};
 use crate::wal::Files;
 use crate::{Error, Result};
 
-/// What a program knows and how it wants to work. Every [`Ledger`] and [`Reader`] starts here.
+/// What a program knows and how it wants to work. Every [`Ledger`](crate::Ledger) and [`Reader`](crate::Reader)
+/// starts here.
+///
+/// ```
+/// use sealbook::{Authority, Options};
+///
+/// # let directory = tempfile::tempdir()?;
+/// # let path = directory.path();
+/// let options = Options::built_in().origin("example.com/evals").authority(Authority::named("nightly"));
+/// options.open_or_create(path)?.close()?;
+/// assert_eq!(options.read(path)?.state()?.origin(), "example.com/evals");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Options {
     pub(super) schema: Arc<Schema>,
@@ -19,6 +32,7 @@ pub struct Options {
     pub(super) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(super) progress: Option<Arc<dyn Fn(u64, u64) + Send + Sync>>,
     pub(super) storage: Arc<dyn Storage>,
+    before_sync: Option<SyncHook>,
     pub(super) trust_cache: bool,
     /// A writer that closes renews the cache if an open would replay this much.
     pub(crate) snapshot_after: u64,
@@ -38,6 +52,7 @@ impl Default for Options {
             clock: Arc::new(SystemTime::now),
             progress: None,
             storage: Arc::new(RealStorage),
+            before_sync: None,
             trust_cache: true,
             snapshot_after: 256 << 10,
             origin: None,
@@ -50,7 +65,7 @@ impl Default for Options {
 
 impl Options {
     /// The least that [`segment_size`](Self::segment_size) takes.
-    pub const SMALLEST_SEGMENT: u64 = 4096;
+    pub const SMALLEST_SEGMENT: u64 = SMALLEST_SEGMENT;
 
     /// The defaults, with no reducers. [`Options::built_in`] has those of the built-in domains.
     pub fn new() -> Self {
@@ -109,6 +124,13 @@ impl Options {
         Self { progress: Some(Arc::new(report)), ..self }
     }
 
+    /// Is called before each sync of a file, on the thread that will do it. A test can block in it, to see
+    /// how a program behaves while its disk is slow. It must not panic.
+    #[must_use]
+    pub fn before_sync(self, hook: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { before_sync: Some(Arc::new(hook)), ..self }
+    }
+
     /// For a new ledger: the name on its checkpoints, such as `example.com/evals`. The default is
     /// made from its id.
     #[must_use]
@@ -136,46 +158,6 @@ impl Options {
         Self { root_key: Some(key), ..self }
     }
 
-    /// Creates a ledger in a new or empty directory, and opens it.
-    ///
-    /// # Errors
-    /// [`Error::Occupied`] if the directory holds anything else, which is then left as it is.
-    pub fn create(&self, path: impl AsRef<Path>) -> Result<Ledger> {
-        Ledger::create(self, self.directory(path.as_ref())?)
-    }
-
-    /// Opens a ledger for writing: takes its lock, rebuilds its state, and recovers from any crash.
-    ///
-    /// # Errors
-    /// [`Error::NotALedger`] or [`Error::Locked`]; or, with nothing changed, [`Error::Damaged`],
-    /// [`Error::Inconsistent`] or [`Error::NeedsUpgrade`].
-    pub fn open(&self, path: impl AsRef<Path>) -> Result<Ledger> {
-        Ledger::open(self, self.files(path.as_ref())?)
-    }
-
-    /// Opens the ledger at `path`, creating it first if there is none.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open) and [`create`](Self::create).
-    pub fn open_or_create(&self, path: impl AsRef<Path>) -> Result<Ledger> {
-        let path = path.as_ref();
-        match self.open(path) {
-            Err(Error::NotALedger { .. }) => match self.create(path) {
-                Err(Error::Occupied { .. }) if self.files(path).is_ok() => self.open(path),
-                created => created,
-            },
-            opened => opened,
-        }
-    }
-
-    /// Opens a ledger for reading, which takes no lock and writes nothing.
-    ///
-    /// # Errors
-    /// [`Error::NotALedger`], or [`Error::Damaged`] if not even its identity can be read.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Reader> {
-        Ok(Reader::new(self.clone(), self.files(path.as_ref())?))
-    }
-
     pub(crate) fn storage(self, storage: Arc<dyn Storage>) -> Self {
         Self { storage, ..self }
     }
@@ -190,7 +172,7 @@ impl Options {
             ));
         }
         self.schema.check()?;
-        Ok(Directory::of_ledger(self.storage.clone(), path))
+        Ok(Directory::of_ledger(self.storage.clone(), path, self.before_sync.clone()))
     }
 
     pub(super) fn files(&self, path: &Path) -> Result<Files> {

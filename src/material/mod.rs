@@ -22,8 +22,8 @@
 
 use std::io::Read;
 
-use crate::ledger::material::{self, Incoming};
 pub use crate::ledger::material::{Contents, Material, Privacy};
+use crate::ledger::{Incoming, forget_material};
 use crate::{Digest, Error, Ledger, Reader, Receipt, Result};
 
 /// Streams `bytes` to the disk and, once they are durable, records them under `role`: 1 to 64
@@ -53,7 +53,7 @@ pub fn get(reader: &Reader, digest: Digest) -> Result<Contents> {
 /// # Errors
 /// [`Error::Refused`] if it was never stored, and those of [`Ledger::commit`].
 pub fn forget(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Option<Receipt>> {
-    material::forget(ledger, digest, reason)
+    forget_material(ledger, digest, reason)
 }
 
 /// Random bytes, for a host that salts digests of its own. On a simulated disk they follow from its seed.

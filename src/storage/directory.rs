@@ -2,7 +2,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Access, Draft, Lock, OpenFile, Storage};
+use super::{Access, Lock, OpenFile, Storage, SyncHook};
 use crate::{Error, Result};
 
 /// A directory on some storage. Names are relative to it, and errors carry the whole path.
@@ -14,6 +14,7 @@ pub(crate) struct Directory {
     /// What the storage is given: the same place, whatever the working directory becomes.
     anchored_root: Arc<Path>,
     owner: Owner,
+    before_sync: Option<SyncHook>,
 }
 
 /// Whose the files and folders are that get created in a directory.
@@ -29,12 +30,12 @@ impl Directory {
 
     pub fn new(storage: Arc<dyn Storage>, root: &Path) -> Self {
         let anchored_root = storage.anchor(root).into();
-        Self { storage, root: root.into(), anchored_root, owner: Owner::CurrentUser }
+        Self { storage, root: root.into(), anchored_root, owner: Owner::CurrentUser, before_sync: None }
     }
 
     /// A ledger's directory. What is created in it is for the directory's owner, whoever creates it.
-    pub fn of_ledger(storage: Arc<dyn Storage>, root: &Path) -> Self {
-        Self { owner: Owner::OwnerOfLedger, ..Self::new(storage, root) }
+    pub fn of_ledger(storage: Arc<dyn Storage>, root: &Path, before_sync: Option<SyncHook>) -> Self {
+        Self { owner: Owner::OwnerOfLedger, before_sync, ..Self::new(storage, root) }
     }
 
     /// The path to show for `name`.
@@ -58,7 +59,7 @@ impl Directory {
             _ => self.storage.open(&self.anchored_path(name), access),
         };
         match opened {
-            Ok(file) => Ok(OpenFile::new(file, path)),
+            Ok(file) => Ok(OpenFile::new(file, path, self.before_sync.clone())),
             Err(error) => Err(Error::io("open", path, error)),
         }
     }
@@ -72,17 +73,12 @@ impl Directory {
         self.open_if_present(name)?.map(|file| file.read(0, limit)).transpose()
     }
 
-    /// Gives `name` these bytes, durably. A crash leaves the old file or the new one.
-    pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let mut draft = Draft::create(self, &format!("{name}.draft"))?;
-        draft.append(bytes)?;
-        draft.publish(name)
-    }
-
     /// The sorted names in a directory, if there is one.
     pub fn list(&self, name: &str) -> Result<Option<Vec<String>>> {
         let mut names = if_present(self.attempt("list", name, |path| self.storage.list(path)))?;
-        names.iter_mut().for_each(|names| names.sort_unstable());
+        if let Some(names) = &mut names {
+            names.sort_unstable();
+        }
         Ok(names)
     }
 

@@ -2,7 +2,7 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::{Access, Directory, File};
+use super::{File, SyncHook};
 use crate::{Error, Result};
 
 const PIECE: u64 = 1 << 20;
@@ -11,11 +11,12 @@ const PIECE: u64 = 1 << 20;
 pub(crate) struct OpenFile {
     file: Box<dyn File>,
     path: PathBuf,
+    before_sync: Option<SyncHook>,
 }
 
 impl OpenFile {
-    pub(super) fn new(file: Box<dyn File>, path: PathBuf) -> Self {
-        Self { file, path }
+    pub(super) fn new(file: Box<dyn File>, path: PathBuf, before_sync: Option<SyncHook>) -> Self {
+        Self { file, path, before_sync }
     }
 
     /// Fills `buffer` as far as the file reaches, and returns how far that is.
@@ -44,9 +45,10 @@ impl OpenFile {
     /// Hands over `range` a piece at a time, as far as the file reaches.
     pub fn read_pieces(&self, range: Range<u64>, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let end = range.end.min(self.len()?);
-        (range.start..end)
-            .step_by(PIECE as usize)
-            .try_for_each(|offset| take(&self.read(offset, PIECE.min(end - offset) as usize)?))
+        for offset in (range.start..end).step_by(PIECE as usize) {
+            take(&self.read(offset, PIECE.min(end - offset) as usize)?)?;
+        }
+        Ok(())
     }
 
     pub fn write(&self, mut offset: u64, mut bytes: &[u8]) -> Result<()> {
@@ -77,53 +79,13 @@ impl OpenFile {
     }
 
     pub fn sync(&self) -> Result<()> {
+        if let Some(hook) = &self.before_sync {
+            hook();
+        }
         self.file.sync().map_err(|error| self.failed("sync", error))
     }
 
     fn failed(&self, action: &'static str, error: io::Error) -> Error {
         Error::io(action, &self.path, error)
-    }
-}
-
-/// A file under a temporary name, which takes its real name only when it is whole and durable.
-pub(crate) struct Draft {
-    dir: Directory,
-    /// Gone once the draft is published.
-    name: Option<String>,
-    file: OpenFile,
-    len: u64,
-}
-
-impl Draft {
-    pub fn create(dir: &Directory, name: &str) -> Result<Self> {
-        // A draft that an earlier crash left may be linked under its real name too.
-        dir.remove(name)?;
-        let file = dir.open(name, Access::Create)?;
-        Ok(Self { dir: dir.clone(), name: Some(name.into()), file, len: 0 })
-    }
-
-    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        self.file.write(self.len, bytes)?;
-        self.len += bytes.len() as u64;
-        Ok(())
-    }
-
-    /// `name` is in the same directory as the draft.
-    pub fn publish(mut self, name: &str) -> Result<()> {
-        self.file.sync()?;
-        if let Some(draft) = &self.name {
-            self.dir.rename(draft, name)?;
-        }
-        self.name = None;
-        self.dir.sync_dir(name.rsplit_once('/').map_or(Directory::ROOT, |(parent, _)| parent))
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(name) = &self.name {
-            // A draft that stays behind wastes space and harms nothing.
-            let _ = self.dir.remove(name);
-        }
     }
 }

@@ -2,6 +2,7 @@
 //! disk can stand in for the real one.
 
 mod directory;
+mod draft;
 mod file;
 mod owner;
 mod process;
@@ -9,9 +10,11 @@ mod real;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use directory::Directory;
-pub(crate) use file::{Draft, OpenFile};
+pub(crate) use draft::Draft;
+pub(crate) use file::OpenFile;
 pub(crate) use process::Process;
 pub(crate) use real::RealStorage;
 
@@ -25,6 +28,9 @@ pub(crate) enum Access {
 
 /// Holds a lock until it is dropped or its process dies.
 pub(crate) type Lock = Box<dyn Send + Sync>;
+
+/// Runs before each sync of a file.
+pub(crate) type SyncHook = Arc<dyn Fn() + Send + Sync>;
 
 pub(crate) trait Storage: Send + Sync {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>>;

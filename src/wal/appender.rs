@@ -4,8 +4,8 @@ use super::head::HeadWriter;
 use super::layout::{SEGMENTS, segment_path};
 use super::queue::OpenBatch;
 use super::{Cursor, Files};
-use crate::Result;
 use crate::storage::{Access, OpenFile};
+use crate::{Result, trace};
 
 /// Up to this size, syncing a change of the file's size costs more than writing the bytes twice.
 const SMALL_BATCH: usize = 64 << 10;
@@ -51,8 +51,13 @@ impl Appender {
         self.end
     }
 
+    pub(super) fn is_concurrent(&self) -> bool {
+        self.files.dir.is_concurrent()
+    }
+
     /// Returns once the batch is durable and the head says so.
     pub(super) fn append(&mut self, batch: &mut OpenBatch) -> Result<()> {
+        trace::span!(DEBUG, "sync", first_seq = self.end.tip.next_seq, transactions = batch.count);
         if batch.starts_segment {
             self.seal()?;
         }
@@ -74,7 +79,9 @@ impl Appender {
         }
         self.written += bytes.len() as u64;
         self.end = end;
-        self.head.write(&self.files, end)
+        self.head.write(&self.files, end)?;
+        trace::event!(DEBUG, bytes = bytes.len(), "durable");
+        Ok(())
     }
 
     pub(super) fn head_is_unsynced(&self) -> bool {
@@ -103,6 +110,7 @@ impl Appender {
             file.set_len(sealed_len)?;
         }
         file.sync()?;
+        trace::event!(INFO, segment = place.segment, bytes = sealed_len, "sealed a segment");
         self.end = Cursor::new_segment(tip);
         Ok(())
     }

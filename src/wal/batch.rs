@@ -75,7 +75,8 @@ impl Batch {
         header.check_body(&body).map_err(|error| fault(&error))?;
         // The smallest transaction takes more than 16 bytes, which bounds a false count.
         let mut links = Vec::with_capacity((header.count as usize).min(body.len() / 16));
-        let (mut tip, mut rest) = (start.tip, &*body);
+        let mut tip = start.tip;
+        let mut rest = &*body;
         while !rest.is_empty() {
             let (view, after) = TransactionView::split(rest).map_err(|error| fault(&error))?;
             view.check_records().map_err(|error| fault(&error))?;
@@ -151,20 +152,5 @@ impl Batch {
         }
         bytes.extend(self.header.encode(ledger, self.start.frame_place()));
         bytes.extend_from_slice(&self.body);
-    }
-
-    /// Reads back the batch that follows `at` from the front of `bytes`, and says how many it took.
-    #[cfg(feature = "mirror")]
-    pub fn from_bytes(ledger: LedgerId, at: Cursor, bytes: &[u8]) -> crate::Result<(Self, usize)> {
-        use super::segment_reader::SegmentReader;
-
-        let at = if bytes.starts_with(b"SEALBOOK") { Cursor::new_segment(at.tip) } else { at };
-        let headers = bytes.get(..SegmentHeader::LEN + FrameHeader::LEN).unwrap_or(bytes);
-        let header =
-            SegmentReader::over(ledger, at.place, headers.into()).header_after(at)?.map_err(crate::Error::Damaged)?;
-        let len = (at.past(&header).place.offset - at.place.offset) as usize;
-        let body = bytes.get(len - header.body_len..len).filter(|body| !body.is_empty());
-        let body = body.ok_or_else(|| finding(at.place, "no whole batch is here"));
-        Ok((body.and_then(|body| Self::check(at, header, body.to_vec().into())).map_err(crate::Error::Damaged)?, len))
     }
 }

@@ -1,6 +1,6 @@
 //! The `head` file: a lower bound on how much of the log is durable.
 
-use wal_format::Head;
+use wal_format::{Head, Tip};
 
 use super::{Cursor, Files};
 use crate::Result;
@@ -11,6 +11,13 @@ pub(super) const FILE: &str = "head";
 /// The furthest whole slot. `None` if the file is absent or neither slot is whole.
 pub(super) fn read(dir: &Directory) -> Result<Option<Head>> {
     Ok(newest_slot(dir)?.map(|(_, head)| head))
+}
+
+impl Files {
+    /// The end of all that a writer has acknowledged, unless the head cannot be read. A power cut can set it back.
+    pub fn acknowledged(&self) -> Result<Option<Tip>> {
+        Ok(read(&self.dir)?.map(|head| head.tip))
+    }
 }
 
 fn newest_slot(dir: &Directory) -> Result<Option<(usize, Head)>> {

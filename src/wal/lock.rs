@@ -13,7 +13,6 @@ const RETRY: Duration = Duration::from_millis(2);
 /// the front of the line: holding it tells the writer that someone waits, and stops a writer that
 /// steps aside from stepping straight back in.
 pub(crate) struct WriterLock {
-    dir: Directory,
     _held: Lock,
 }
 
@@ -29,11 +28,11 @@ impl WriterLock {
         };
         dir.open(FILE, Access::Create)?;
         let _first_in_line = wait_for(FILE)?;
-        Ok(Self { dir: dir.clone(), _held: wait_for(Directory::ROOT)? })
+        Ok(Self { _held: wait_for(Directory::ROOT)? })
     }
 
     /// Whether another writer is waiting.
-    pub fn is_wanted(&self) -> bool {
-        matches!(self.dir.try_lock(FILE), Ok(None))
+    pub fn is_wanted(dir: &Directory) -> bool {
+        matches!(dir.try_lock(FILE), Ok(None))
     }
 }

@@ -7,7 +7,11 @@ mod appender;
 mod batch;
 mod completion;
 mod durability;
+mod durable;
+mod files;
+mod group_commit;
 mod head;
+mod identify;
 mod layout;
 mod lock;
 mod log;
@@ -26,14 +30,17 @@ mod tail;
 
 pub(crate) use appender::Appender;
 pub(crate) use batch::{Batch, Cursor, Stored};
-pub(crate) use completion::Durable;
-pub(crate) use layout::{CACHE, Files, MATERIAL, NEW_HISTORY, finding, segment_path};
+pub(crate) use completion::Completion;
+pub(crate) use durable::Durable;
+pub(crate) use files::Files;
+pub(crate) use layout::{CACHE, MATERIAL, NEW_HISTORY, finding, segment_path};
 pub(crate) use lock::WriterLock;
 pub(crate) use log::Log;
 pub(crate) use quarantine::{
     Quarantined, copy_quarantine, erase_quarantined_material, has_quarantine, keep_file, keep_material,
     quarantined_material, unrecorded_cuts,
 };
+pub(crate) use queue::Placement;
 pub(crate) use recovery::recover;
 pub(crate) use salvage::Salvage;
 pub(crate) use scan::Scan;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use wal_format::{FrameHeader, LedgerId, SegmentHeader, Tip, TransactionView};
 
-use super::Cursor;
-use super::completion::Completion;
+use super::{Completion, Cursor};
+use crate::Result;
 
 /// A batch takes no more transactions past this size, which bounds what a reader must hold.
 const BATCH_BYTES: usize = 2 << 20;
@@ -15,20 +15,32 @@ const QUEUE_BYTES: usize = 16 << 20;
 /// Room in front of a batch's body, so that its headers go out in the same write with no copy.
 const HEADROOM: usize = SegmentHeader::LEN + FrameHeader::LEN;
 
+/// Whether a batch became durable, for all who wait for it.
+pub(super) type BatchOutcome = Completion<Result<()>>;
+
+/// Where a transaction may be stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Anywhere,
+    /// As the first of a segment.
+    NewSegment,
+}
+
 /// A batch that is being filled, or waits its turn.
 pub(super) struct OpenBatch {
     buffer: Vec<u8>,
     pub count: u32,
     end: Tip,
     pub starts_segment: bool,
-    pub completion: Arc<Completion>,
+    pub outcome: Arc<BatchOutcome>,
 }
 
 impl OpenBatch {
-    pub fn new(mut buffer: Vec<u8>, starts_segment: bool) -> Self {
+    pub fn new(mut buffer: Vec<u8>, placement: Placement) -> Self {
+        let starts_segment = placement == Placement::NewSegment;
         buffer.clear();
         buffer.resize(HEADROOM, 0);
-        Self { buffer, count: 0, end: Tip::default(), starts_segment, completion: Arc::default() }
+        Self { buffer, count: 0, end: Tip::default(), starts_segment, outcome: Arc::new(BatchOutcome::new()) }
     }
 
     pub fn push(&mut self, transaction: &TransactionView<'_>, end: Tip) {
@@ -65,23 +77,24 @@ impl Queue {
         Self { batches: VecDeque::new(), segment_size, segment_len, spare_buffers: Vec::new() }
     }
 
-    /// Queues a transaction that takes the chain to `end`, and returns its batch's completion.
-    pub fn push(&mut self, transaction: &TransactionView<'_>, end: Tip, new_segment: bool) -> Arc<Completion> {
+    /// Queues a transaction that takes the chain to `end`, and returns its batch's outcome.
+    pub fn push(&mut self, transaction: &TransactionView<'_>, end: Tip, placement: Placement) -> Arc<BatchOutcome> {
         let len = transaction.stored_len();
         let joinable = self.batches.back().is_some_and(|batch| batch.buffer.len() + len <= BATCH_BYTES);
         let needed = len + if joinable { 0 } else { FrameHeader::LEN };
         let overflows = self.segment_len + (needed + FrameHeader::LEN) as u64 > self.segment_size;
-        let starts_segment = new_segment || overflows || self.segment_len == 0;
+        let starts_segment = placement == Placement::NewSegment || overflows || self.segment_len == 0;
         self.segment_len = if starts_segment { (HEADROOM + len) as u64 } else { self.segment_len + needed as u64 };
         let batch = match self.batches.back_mut() {
             Some(batch) if joinable && !starts_segment => batch,
             _ => {
                 let buffer = self.spare_buffers.pop().unwrap_or_default();
-                self.batches.push_back_mut(OpenBatch::new(buffer, starts_segment))
+                let placement = if starts_segment { Placement::NewSegment } else { Placement::Anywhere };
+                self.batches.push_back_mut(OpenBatch::new(buffer, placement))
             }
         };
         batch.push(transaction, end);
-        batch.completion.clone()
+        batch.outcome.clone()
     }
 
     pub fn pop(&mut self) -> Option<OpenBatch> {
@@ -89,11 +102,11 @@ impl Queue {
     }
 
     /// Takes back a written batch's buffer, unless it is too large to keep.
-    pub fn recycle(&mut self, batch: OpenBatch) -> Arc<Completion> {
+    pub fn recycle(&mut self, batch: OpenBatch) -> Arc<BatchOutcome> {
         if batch.buffer.capacity() <= 2 * BATCH_BYTES && self.spare_buffers.len() < 4 {
             self.spare_buffers.push(batch.buffer);
         }
-        batch.completion
+        batch.outcome
     }
 
     pub fn is_empty(&self) -> bool {
@@ -109,10 +122,10 @@ impl Queue {
         self.batches.len() == 1
     }
 
-    /// The completion to wait for, if the queue is too long to add to.
-    pub fn backlog(&self) -> Option<Arc<Completion>> {
+    /// The outcome to wait for, if the queue is too long to add to.
+    pub fn backlog(&self) -> Option<Arc<BatchOutcome>> {
         // Each batch counts for at least 64 KiB, which also bounds their number.
         let bytes: usize = self.batches.iter().map(|batch| batch.buffer.len().max(64 << 10)).sum();
-        self.batches.front().filter(|_| bytes >= QUEUE_BYTES).map(|batch| batch.completion.clone())
+        self.batches.front().filter(|_| bytes >= QUEUE_BYTES).map(|batch| batch.outcome.clone())
     }
 }

@@ -61,7 +61,8 @@ impl ReadAhead {
     }
 
     fn start_job(&mut self, files: &Files, reader: &mut SegmentReader, proven: Place) -> Option<Receiver<Vec<Batch>>> {
-        let (mut frames, mut bytes) = (Vec::new(), 0);
+        let mut frames = Vec::new();
+        let mut bytes = 0;
         while bytes < JOB_BYTES
             && self.planned.place < proven
             && let Ok(Ok(header)) = reader.header_after(self.planned)
@@ -71,7 +72,10 @@ impl ReadAhead {
             bytes += header.frame_len();
             self.planned = self.planned.past(&header);
         }
-        let mut reader = (bytes >= JOB_BYTES / 4).then(|| SegmentReader::open(files, reader.segment).ok())??;
+        if bytes < JOB_BYTES / 4 {
+            return None;
+        }
+        let mut reader = SegmentReader::open(files, reader.segment).ok()?;
         reader.spares = self.spares.clone();
         let check =
             move || frames.into_iter().map_while(|(at, header)| reader.batch_after(at, header).ok()?.ok()).collect();

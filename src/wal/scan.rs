@@ -22,6 +22,8 @@ pub(crate) struct Scan {
     /// Every frame that starts before this place was durable.
     proven: Place,
     head: Option<Head>,
+    /// The head when the scan began, or when it last said whether that had moved.
+    head_last_compared: Option<Head>,
     /// Whether the segments have been searched for proof beyond the head.
     searched: bool,
     reader: Option<SegmentReader>,
@@ -54,6 +56,7 @@ impl Scan {
             cursor,
             proven,
             head: None,
+            head_last_compared: None,
             searched: false,
             reader: None,
             ahead: ReadAhead::default(),
@@ -62,6 +65,7 @@ impl Scan {
             ending: Ending::Stop,
         };
         scan.read_head()?;
+        scan.head_last_compared = scan.head;
         Ok(scan)
     }
 
@@ -135,15 +139,16 @@ impl Scan {
 
     /// Whether a writer has been at work since the last look. It costs one small read, if there is a head.
     pub fn has_head_moved(&mut self) -> Result<bool> {
-        let before = self.head;
         self.read_head()?;
+        let before = std::mem::replace(&mut self.head_last_compared, self.head);
         self.searched = self.head.is_some();
         Ok(self.head.is_none() || self.head != before)
     }
 
     fn read_head(&mut self) -> Result<()> {
         self.head = head::read(&self.files.dir)?;
-        (self.reader, self.ahead) = Default::default();
+        self.reader = None;
+        self.ahead = ReadAhead::default();
         if let Some(head) = self.head {
             if head.ledger != self.files.ledger {
                 return Err(Error::Damaged(Finding::new(head::FILE, 0, foreign(head.ledger))));
@@ -191,7 +196,8 @@ impl Scan {
         let mut outcome = self.read_frame()?;
         if outcome.is_err() {
             // Damage is a grave thing to report, so it must be seen twice.
-            (self.reader, self.listed) = (None, None);
+            self.reader = None;
+            self.listed = None;
             outcome = self.read_frame()?;
         }
         let (next, batch) = outcome.map_err(|fault| self.damage(fault))?;
@@ -213,7 +219,9 @@ impl Scan {
             other => other.insert(SegmentReader::open(&self.files, at.place.segment)?),
         };
         if let Some(batch) = self.ahead.take(&self.files, reader, at, self.proven) {
-            return Ok(Ok((batch.end(), Some(batch).filter(|it| it.header.end.next_seq > self.first_wanted))));
+            let end = batch.end();
+            let is_wanted = end.tip.next_seq > self.first_wanted;
+            return Ok(Ok((end, is_wanted.then_some(batch))));
         }
         let header = match reader.header_after(at)? {
             Ok(header) => header,

@@ -147,3 +147,20 @@ impl SegmentReader {
 pub(super) fn foreign(ledger: LedgerId) -> String {
     format!("the file belongs to another ledger, {ledger}")
 }
+
+#[cfg(feature = "mirror")]
+impl Batch {
+    /// Reads back the batch that follows `at` from the front of `bytes`, and says how many it took.
+    pub fn from_bytes(ledger: LedgerId, at: Cursor, bytes: &[u8]) -> Result<(Self, usize)> {
+        use crate::Error::Damaged;
+
+        let at = if bytes.starts_with(b"SEALBOOK") { Cursor::new_segment(at.tip) } else { at };
+        let headers = bytes.get(..SegmentHeader::LEN + FrameHeader::LEN).unwrap_or(bytes);
+        let header = SegmentReader::over(ledger, at.place, headers.into()).header_after(at)?.map_err(Damaged)?;
+        let len = (at.past(&header).place.offset - at.place.offset) as usize;
+        let body = bytes.get(len - header.body_len..len).filter(|body| !body.is_empty());
+        let body = body.ok_or_else(|| Damaged(finding(at.place, "no whole batch is here")))?;
+        let batch = Self::check(at, header, body.to_vec().into()).map_err(Damaged)?;
+        Ok((batch, len))
+    }
+}

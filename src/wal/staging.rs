@@ -4,7 +4,7 @@ use wal_format::{FrameHeader, LedgerId, Tip, TransactionView};
 
 use super::layout::{MATERIAL, NEW_HISTORY, QUARANTINE, SEGMENTS, UNFINISHED_SEGMENTS};
 use super::queue::OpenBatch;
-use super::{Batch, Cursor, Files, WriterLock, head, lock};
+use super::{Batch, Cursor, Files, Placement, WriterLock, head, lock};
 use crate::storage::{Access, Directory, OpenFile};
 use crate::{Error, Result};
 
@@ -34,13 +34,15 @@ impl Staging {
         for name in dir.list(UNFINISHED_SEGMENTS)?.unwrap_or_default() {
             dir.remove(&format!("{UNFINISHED_SEGMENTS}/{name}"))?;
         }
-        [MATERIAL, NEW_HISTORY, QUARANTINE].into_iter().try_for_each(|left_behind| dir.remove(left_behind))?;
+        for left_behind in [MATERIAL, NEW_HISTORY, QUARANTINE] {
+            dir.remove(left_behind)?;
+        }
         Ok(Self { files: Files { dir, ledger }, lock, segment: None, end: Cursor::default(), confirmed: None })
     }
 
     /// Writes the transaction that creates the ledger.
     pub fn write_first(&mut self, transaction: &TransactionView<'_>) -> Result<()> {
-        let mut batch = OpenBatch::new(Vec::new(), true);
+        let mut batch = OpenBatch::new(Vec::new(), Placement::NewSegment);
         batch.push(transaction, Tip::default().extend(transaction.content_digest(), &[]));
         let (header, bytes) = batch.frame(self.files.ledger, Cursor::default());
         self.write(Cursor::default(), &header, bytes)
@@ -58,7 +60,9 @@ impl Staging {
     }
 
     pub fn finish(self) -> Result<(Files, WriterLock)> {
-        self.segment.iter().try_for_each(OpenFile::sync)?;
+        if let Some(segment) = &self.segment {
+            segment.sync()?;
+        }
         self.files.dir.sync_dir(UNFINISHED_SEGMENTS)?;
         head::reset(&self.files, self.confirmed.unwrap_or(self.end))?;
         self.files.dir.rename(UNFINISHED_SEGMENTS, SEGMENTS)?;

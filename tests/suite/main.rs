@@ -39,6 +39,7 @@ mod proofs;
 mod properties;
 mod rescue;
 mod rollout;
+mod sharing;
 mod vectors;
 mod witness_hosts;
 mod witness_programs;

@@ -10,6 +10,22 @@ pub(in crate::ledger) const ROOT: &str = "root";
 ///
 /// A name with no key is merely asserted: anyone who can write to the ledger can use it. The
 /// default is `local`.
+///
+/// ```
+/// use sealbook::events::{Body, Event};
+/// use sealbook::{Authority, Options, SigningKey};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let key = SigningKey::generate("grader")?;
+/// ledger.grant("grader", key.verifier())?;
+///
+/// let score = Event::new("scores", Body::of(&0.9)?);
+/// let grader = Authority::named("grader");
+/// assert!(ledger.with_authority(grader.clone()).commit(&score).is_err()); // it must sign now
+/// ledger.with_authority(grader.with_key(key)).commit(&score)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Authority {
     name: String,
@@ -25,6 +41,11 @@ impl Authority {
     /// The authority that grants, rotates and revokes keys, where the ledger binds a root key.
     pub fn root(key: SigningKey) -> Self {
         Self::named(ROOT).with_key(key)
+    }
+
+    /// The authority of what the ledger records about itself.
+    pub(in crate::ledger) fn engine() -> Self {
+        Self::named(ENGINE)
     }
 
     /// Signs the authority's transactions with `key`.

@@ -1,7 +1,7 @@
 use wal_format::{LedgerId, Place};
 
 use crate::ledger::VerifierKey;
-use crate::ledger::read::replay::breach;
+use crate::ledger::breach::breach;
 use crate::wal::Stored;
 use crate::{Result, parallel};
 

@@ -9,10 +9,11 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{CHECKSUM, pack, save, unpack};
+use super::file::{CHECKSUM, pack, save, unpack};
 use crate::Result;
 use crate::ledger::schema::catalog::Schema;
-use crate::ledger::schema::topic::{Topic, TopicOf};
+use crate::ledger::schema::record::TopicOf;
+use crate::ledger::schema::topic::Topic;
 use crate::storage::OpenFile;
 use crate::wal::{Batch, CACHE, Cursor, Files, Scan};
 

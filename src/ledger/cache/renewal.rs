@@ -4,10 +4,10 @@ use std::thread::{self, JoinHandle};
 
 use super::index;
 use super::snapshot::Snapshot;
-use crate::Result;
-use crate::ledger::state::admission::catching_panics;
+use crate::ledger::panics::catching_panics;
 use crate::ledger::{Options, State};
 use crate::wal::{Files, Log};
+use crate::{Result, trace};
 
 /// A busy writer renews after this many times as much log as a closing one would.
 const BUSY: u64 = 128;
@@ -16,6 +16,7 @@ pub(in crate::ledger) struct Renewal {
     /// How much log an open would replay now.
     behind: u64,
     snapshot_len: u64,
+    /// With less log than this behind the snapshot, no renewal is worth its cost.
     least: u64,
     /// Before this transaction, this handle has seen to the indexes.
     indexed: u64,
@@ -41,11 +42,18 @@ impl Renewal {
         }
     }
 
-    /// `state` is `None` if it is not to be trusted.
-    pub fn close(&mut self, state: Option<&State>, files: &Files, log: &Log) {
-        self.job.take().map(JoinHandle::join);
-        if let Some(state) = state.filter(|_| self.behind >= self.least.max(self.snapshot_len / 4)) {
-            self.prepare(state, files, log)();
+    /// Waits for a renewal that is running.
+    pub fn wait(&mut self) {
+        if let Some(job) = self.job.take() {
+            let _ = job.join();
+        }
+    }
+
+    /// Renews the cache on this thread, if that would save the next open enough.
+    pub fn before_closing(&mut self, state: &State, files: &Files, log: &Log) {
+        if self.behind >= self.least.max(self.snapshot_len / 4) {
+            let job = self.prepare(state, files, log);
+            job();
         }
     }
 
@@ -54,11 +62,16 @@ impl Renewal {
         std::mem::forget(self.job.take());
     }
 
+    /// Serialises the state, and returns the rest of the work, which needs no lock.
     fn prepare(&mut self, state: &State, files: &Files, log: &Log) -> impl FnOnce() + use<> {
+        trace::span!(INFO, "snapshot", transactions = state.transactions());
         let snapshot = catching_panics(|| Snapshot::of(state, log.last_batch_start()));
-        (self.behind, self.snapshot_len) = (0, snapshot.as_ref().map_or(0, Snapshot::len));
+        self.behind = 0;
+        self.snapshot_len = snapshot.as_ref().map_or(0, Snapshot::len);
         let since = std::mem::replace(&mut self.indexed, state.tip.next_seq.saturating_sub(1));
-        let (schema, files, durable) = (state.epoch.schema.clone(), files.clone(), log.all_queued());
+        let schema = state.epoch.schema.clone();
+        let files = files.clone();
+        let durable = log.all_queued();
         let renew = move || -> Result<()> {
             durable.wait()?;
             let saved = snapshot.and_then(|snapshot| snapshot.save(&files));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use wal_format::{LedgerId, Tip, payload};
 
-use super::{CHECKSUM, pack, save, unpack};
+use super::file::{CHECKSUM, pack, save, unpack};
+use crate::ledger::panics::{catching_panics, unless_it_panics};
 use crate::ledger::schema::catalog::Schema;
-use crate::ledger::state::admission::{catching_panics, unless_it_panics};
 use crate::ledger::{Options, State};
 use crate::wal::{CACHE, Cursor, Files, Scan};
 use crate::{Error, Finding, Result};

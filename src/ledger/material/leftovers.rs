@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use wal_format::Digest;
 
 use super::{DRAFT, Material, Recorded, STORING, name_of};
-use crate::ledger::{Extent, Recovery, State};
+use crate::ledger::State;
 use crate::wal::{self, Files, MATERIAL};
 use crate::{Error, Result};
 
@@ -81,27 +81,36 @@ impl Listing {
     }
 }
 
-/// The files that a repair sets aside, if it leaves the log with `state`.
-pub(in crate::ledger) fn losing_their_record(files: &Files, state: &State) -> Result<Vec<Extent>> {
+/// The files that a repair sets aside, each with its size, if it leaves the log with `state`.
+pub(in crate::ledger) fn losing_their_record(files: &Files, state: &State) -> Result<Vec<(String, u64)>> {
     let Some(listing) = Listing::read(files, Some(state), Loss::JustRepaired)? else { return Ok(Vec::new()) };
-    let mut extents = Vec::new();
+    let mut losing = Vec::new();
     for file in listing.leftovers(state).into_iter().map(name_of) {
         if let Some(opened) = files.dir.open_if_present(&file)? {
-            extents.push(Extent { file, offset: 0, bytes: opened.len()? });
+            losing.push((file, opened.len()?));
         }
     }
-    Ok(extents)
+    Ok(losing)
+}
+
+/// What [`tidy`] did with the leftovers.
+#[derive(Default)]
+pub(in crate::ledger) struct Tidied {
+    pub erased: Vec<Digest>,
+    /// The files in `quarantine/` that some were moved to.
+    pub quarantined: Vec<String>,
 }
 
 /// Clears `material/` of leftovers and drafts, once the log is recovered. With no leftovers, it costs one listing.
-pub(in crate::ledger) fn tidy(files: &Files, state: &State, loss: Loss, recovery: &mut Recovery) -> Result<()> {
-    let Some(listing) = Listing::read(files, Some(state), loss)? else { return Ok(()) };
+pub(in crate::ledger) fn tidy(files: &Files, state: &State, loss: Loss) -> Result<Tidied> {
+    let mut tidied = Tidied::default();
+    let Some(listing) = Listing::read(files, Some(state), loss)? else { return Ok(tidied) };
     let leftovers = listing.leftovers(state);
     if !leftovers.is_empty() {
         // The state may come from a wrong snapshot, and nothing is erased on the word of one.
         let recorded = match Recorded::in_log(files) {
             // Damage below a snapshot does not stop a writer. The leftovers wait for the repair.
-            Err(Error::Damaged(_)) => return remove_drafts(files, &listing, &leftovers),
+            Err(Error::Damaged(_)) => return remove_drafts(files, &listing, &leftovers).map(|()| tidied),
             read => read?,
         };
         for digest in leftovers {
@@ -111,15 +120,16 @@ pub(in crate::ledger) fn tidy(files: &Files, state: &State, loss: Loss, recovery
             }
             match listing.fate(digest, recorded.get(digest)) {
                 Fate::Keep => continue,
-                Fate::SetAside => recovery.quarantined_material.push(wal::keep_material(files, digest)?),
-                Fate::Erase => recovery.erased_material.push(digest),
+                Fate::SetAside => tidied.quarantined.push(wal::keep_material(files, digest)?),
+                Fate::Erase => tidied.erased.push(digest),
             }
             files.dir.remove(&name_of(digest))?;
         }
         // A file must be gone for good before its marker is.
         files.dir.sync_dir(MATERIAL)?;
     }
-    remove_drafts(files, &listing, &[])
+    remove_drafts(files, &listing, &[])?;
+    Ok(tidied)
 }
 
 /// Leaves the markers of the files that are still `undecided`.

@@ -1,83 +1,15 @@
-//! The files in `material/`, and what the ledger records of them.
+//! The files in `material/`, and what the ledger records of them. `write/material.rs` stores and erases them.
 
 mod leftovers;
+mod locks;
+mod piece;
 mod read;
 mod recorded;
-mod write;
 
 pub(super) use leftovers::{Loss, losing_their_record, tidy};
+pub(super) use locks::FileLocks;
+pub(super) use piece::{DRAFT, SALT_LEN, STORING, name_of};
+pub use piece::{Material, Privacy};
 pub use read::Contents;
 pub(super) use read::{check_all, copy_all};
 pub(super) use recorded::Recorded;
-use serde::Serialize;
-use wal_format::{Digest, Domain, Hasher};
-pub(super) use write::FileLocks;
-pub(crate) use write::{Incoming, forget};
-
-use crate::ledger::State;
-use crate::ledger::schema::registry::MaterialEntry;
-use crate::wal::MATERIAL;
-
-const PRIVATE: Domain = Domain::new("sealbook private material");
-const SALT_LEN: usize = 32;
-/// Starts the name of every temporary file.
-const DRAFT: &str = "draft-";
-/// With a digest, names an empty file that marks that material as stored and not yet recorded.
-const STORING: &str = "draft-record-of-";
-
-/// Whether a digest gives away anything about the bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Privacy {
-    /// The digest is the plain BLAKE3 of the bytes, so anyone can confirm a guess.
-    Public,
-    /// The digest covers a random salt, which is stored with the bytes and never in the log.
-    /// The size is not hidden.
-    Private,
-}
-
-impl Privacy {
-    fn hasher(self) -> Hasher {
-        if self == Self::Private { PRIVATE.hasher() } else { Hasher::plain() }
-    }
-}
-
-/// What the log says of one piece of material.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Material {
-    /// Its name.
-    pub digest: Digest,
-    /// Its size.
-    pub bytes: u64,
-    /// Every role that it was stored under.
-    pub roles: Vec<String>,
-    /// Whether the digest is salted.
-    pub private: bool,
-    /// Whether it was erased.
-    pub forgotten: bool,
-}
-
-impl Material {
-    fn of((&digest, entry): (&Digest, &MaterialEntry)) -> Self {
-        let MaterialEntry { bytes, roles, private, forgotten } = entry.clone();
-        Self { digest, bytes, roles, private, forgotten }
-    }
-}
-
-impl State {
-    /// One piece of material, if it was ever stored.
-    pub fn material(&self, digest: Digest) -> Option<Material> {
-        self.registry.material.get_key_value(&digest).map(Material::of)
-    }
-
-    /// All the material that was ever stored, in the order of the digests.
-    pub fn all_material(&self) -> impl Iterator<Item = Material> {
-        self.registry.material.iter().map(Material::of)
-    }
-}
-
-pub(super) fn name_of(digest: Digest) -> String {
-    format!("{MATERIAL}/{digest}")
-}

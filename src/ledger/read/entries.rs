@@ -1,4 +1,4 @@
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use crate::Result;
@@ -22,8 +22,33 @@ pub struct Entries {
     unconfirmed: u64,
 }
 
+impl Reader {
+    /// The transactions whose sequence numbers lie in `range`, in order, a few mebibytes in memory at a time.
+    pub fn entries(&self, range: impl RangeBounds<u64>) -> Entries {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => u64::MAX,
+        };
+        Entries::new(self.clone(), start..end)
+    }
+
+    /// One transaction, or `None` if the log does not reach that far.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is damaged.
+    pub fn entry(&self, seq: u64) -> Result<Option<Entry>> {
+        self.entries(seq..=seq).next().transpose()
+    }
+}
+
 impl Entries {
-    pub(in crate::ledger) fn new(reader: Reader, wanted: Range<u64>) -> Self {
+    fn new(reader: Reader, wanted: Range<u64>) -> Self {
         Self {
             reader,
             wanted,

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use wal_format::{Digest, RecordView, Tip, payload};
 
+use crate::ledger::panics::catching_panics;
 use crate::ledger::read::type_names::TypeNames;
-use crate::ledger::state::admission::catching_panics;
 use crate::ledger::{Options, Record, time};
 use crate::wal::{self, Batch, Stored};
 use crate::{Error, Result};

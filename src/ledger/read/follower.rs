@@ -1,24 +1,36 @@
 use std::sync::Arc;
-use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::task::Poll;
+
 use std::{future, thread};
 
-use parking_lot::Mutex;
+use super::timer::{POLL, wake_later};
 use wal_format::{Digest, Tip};
 
 use crate::ledger::read::type_names::TypeNames;
 use crate::ledger::{Entry, Reader};
-use crate::wal::{Batch, Cursor, Scan};
+use crate::wal::{Batch, Scan};
 use crate::{Error, Result};
-
-/// How often an idle follower reads the head.
-const POLL: Duration = Duration::from_millis(10);
 
 /// Gives each durable transaction once, in order, and then waits for more: as a blocking iterator,
 /// with [`try_next`](Self::try_next), or with [`next_async`](Self::next_async).
 ///
 /// It reads the files and holds a few batches at most, so the writer, in this process or another, never waits
 /// for it. After an error it stays where it was, and may be asked again.
+///
+/// ```
+/// use sealbook::Options;
+/// use sealbook::events::{Body, Event};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let first = ledger.commit(&Event::new("runs", Body::of(&1)?))?;
+/// let mut follower = ledger.reader().follow_after(first.seq, first.digest);
+/// assert!(follower.try_next()?.is_none());
+///
+/// let second = ledger.commit(&Event::new("runs", Body::of(&2)?))?;
+/// assert_eq!(follower.try_next()?.map(|entry| entry.seq()), Some(second.seq));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Follower {
     reader: Reader,
     next: u64,
@@ -47,24 +59,24 @@ impl Follower {
     /// # Errors
     /// [`Error::HistoryChanged`], or whatever keeps the log from being read.
     pub fn try_next(&mut self) -> Result<Option<Entry>> {
-        if self.batch.as_ref().is_none_or(|batch| batch.find(self.next).is_none()) {
-            let batch = match self.read_on() {
-                // A repair or a restore may have changed the files under the scan.
-                Err(Error::Damaged(_)) => self.seek(),
-                read => read,
-            };
-            let Some(batch) = batch.inspect_err(|_| self.scan = None)? else { return Ok(None) };
-            if batch.start.place.offset == 0 {
-                // A segment may open a format epoch, with names of its own.
-                self.reader.types = Arc::new(TypeNames::new(&self.reader.options.schema, Some(&self.reader.files)));
-            }
-            self.batch = Some(Arc::new(batch));
-        }
-        let entry = self.batch.as_ref().and_then(|batch| self.reader.entry_in(batch, self.next));
+        let Some(batch) = self.batch_with_next()? else { return Ok(None) };
+        let entry = self.reader.entry_in(&batch, self.next);
         if let Some(entry) = &entry {
-            (self.next, self.previous) = (self.next + 1, Some(entry.digest()));
+            self.next += 1;
+            self.previous = Some(entry.digest());
         }
         Ok(entry)
+    }
+
+    /// The batch that holds the next transaction, if that is durable already. The follower moves past all of it.
+    pub(super) fn next_batch(&mut self) -> Result<Option<Arc<Batch>>> {
+        let batch = self.batch_with_next()?;
+        if let Some(batch) = &batch {
+            let end = batch.end().tip;
+            self.next = end.next_seq;
+            self.previous = Some(end.digest);
+        }
+        Ok(batch)
     }
 
     /// Waits for the next transaction, on any executor. Dropping the future loses nothing.
@@ -79,6 +91,24 @@ impl Follower {
         .await
     }
 
+    fn batch_with_next(&mut self) -> Result<Option<Arc<Batch>>> {
+        if self.batch.as_ref().is_some_and(|batch| batch.find(self.next).is_some()) {
+            return Ok(self.batch.clone());
+        }
+        let batch = match self.read_on() {
+            // A repair or a restore may have changed the files under the scan.
+            Err(Error::Damaged(_)) => self.seek(),
+            read => read,
+        };
+        let Some(batch) = batch.inspect_err(|_| self.scan = None)? else { return Ok(None) };
+        if batch.start.place.offset == 0 {
+            // A segment may open a format epoch, with names of its own.
+            self.reader.types = Arc::new(TypeNames::new(&self.reader.options.schema, Some(&self.reader.files)));
+        }
+        self.batch = Some(Arc::new(batch));
+        Ok(self.batch.clone())
+    }
+
     fn read_on(&mut self) -> Result<Option<Batch>> {
         let Some(scan) = &mut self.scan else { return self.seek() };
         if let Some(batch) = scan.next()? {
@@ -87,16 +117,17 @@ impl Follower {
         if !scan.has_head_moved()? {
             return Ok(None);
         }
-        let anchor: Option<(Cursor, Cursor)> = self.batch.as_ref().map(|batch| (batch.start, batch.end()));
-        match anchor {
-            Some((start, end)) if self.reader.files.has_batch(start, end)? => scan.next(),
+        // The scan may go on only if the batch that it gave last is still there.
+        match &self.batch {
+            Some(last) if self.reader.files.has_batch(last.start, last.end())? => scan.next(),
             _ => self.seek(),
         }
     }
 
     /// Finds the place again, from the sequence number and the digest alone.
     fn seek(&mut self) -> Result<Option<Batch>> {
-        (self.scan, self.batch) = (None, None);
+        self.scan = None;
+        self.batch = None;
         let Some(digest) = self.previous else { return self.scan.insert(self.reader.scan_from(self.next)?).next() };
         let seq = self.next - 1;
         let mut scan = self.reader.scan_from(seq)?;
@@ -129,25 +160,4 @@ impl Iterator for Follower {
             }
         }
     }
-}
-
-/// One thread serves all waiting tasks, and ends when there are none.
-fn wake_later(task: &Waker) -> Result<()> {
-    static WAITING: Mutex<Option<Vec<Waker>>> = Mutex::new(None);
-    let tick = || {
-        thread::sleep(POLL);
-        let mut waiting = WAITING.lock();
-        let tasks = waiting.take().filter(|tasks| !tasks.is_empty())?;
-        *waiting = Some(Vec::new());
-        drop(waiting);
-        tasks.into_iter().for_each(Waker::wake);
-        Some(())
-    };
-    let mut waiting = WAITING.lock();
-    if waiting.is_none() {
-        let timer = thread::Builder::new().name("sealbook-follow".into()).spawn(move || while tick().is_some() {});
-        timer.map_err(|error| Error::io("start a thread for", "a follower", error))?;
-    }
-    waiting.get_or_insert_default().push(task.clone());
-    Ok(())
 }

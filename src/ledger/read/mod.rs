@@ -1,8 +1,20 @@
 //! Reading a ledger from any process, with no lock and no write.
 
-pub(super) mod entries;
-pub(super) mod entry;
-pub(super) mod follower;
-pub(super) mod reader;
+mod entries;
+mod entry;
+mod follower;
+mod progress;
+mod reader;
+mod record_types;
 pub(super) mod replay;
-pub(super) mod type_names;
+mod replica;
+mod timer;
+mod to_json;
+mod type_names;
+
+pub use entries::Entries;
+pub use entry::{Entry, StoredRecord};
+pub use follower::Follower;
+pub(super) use progress::Progress;
+pub use reader::Reader;
+pub use replica::Replica;

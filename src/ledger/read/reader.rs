@@ -1,21 +1,47 @@
-use std::ops::{Bound, RangeBounds};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::ledger::read::replay;
 use crate::ledger::read::type_names::TypeNames;
-use crate::ledger::{Entries, Entry, Options, State, cache};
+use crate::ledger::{Entry, Options, State, cache};
 use crate::storage::Directory;
 use crate::wal::{Batch, Cursor, Files, Scan};
 use crate::{Error, Result};
 
 /// A view of a ledger that takes no lock and writes nothing, so it works beside a writer and on
 /// read-only media. Each call sees all that was durable when it began.
+///
+/// ```
+/// use sealbook::Options;
+/// use sealbook::events::{Body, Event, Streams};
+///
+/// # let directory = tempfile::tempdir()?;
+/// # let path = directory.path();
+/// # Options::built_in().create(path)?.commit(&Event::new("runs", Body::of(&"started")?))?;
+/// let reader = Options::built_in().read(path)?;
+/// for entry in reader.entries(..) {
+///     let entry = entry?;
+///     println!("{} by {}", entry.seq(), entry.authority());
+/// }
+/// assert_eq!(reader.replay()?.get::<Streams>()?.version("runs"), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Reader {
     pub(in crate::ledger) options: Options,
     pub(crate) files: Files,
     pub(in crate::ledger) types: Arc<TypeNames>,
     pub(in crate::ledger) with_unconfirmed: bool,
+}
+
+impl Options {
+    /// Opens a ledger for reading, which takes no lock and writes nothing.
+    ///
+    /// # Errors
+    /// [`Error::NotALedger`], or [`Error::Damaged`] if not even its identity can be read.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Reader> {
+        Ok(Reader::new(self.clone(), self.files(path.as_ref())?))
+    }
 }
 
 impl Reader {
@@ -28,29 +54,6 @@ impl Reader {
     #[must_use]
     pub fn with_unconfirmed(self) -> Self {
         Self { with_unconfirmed: true, ..self }
-    }
-
-    /// The transactions whose sequence numbers lie in `range`, in order, a few mebibytes in memory at a time.
-    pub fn entries(&self, range: impl RangeBounds<u64>) -> Entries {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => u64::MAX,
-        };
-        Entries::new(self.clone(), start..end)
-    }
-
-    /// One transaction, or `None` if the log does not reach that far.
-    ///
-    /// # Errors
-    /// If it cannot be read, or is damaged.
-    pub fn entry(&self, seq: u64) -> Result<Option<Entry>> {
-        self.entries(seq..=seq).next().transpose()
     }
 
     /// The state after the last transaction, from the log alone: every byte is checked and every
@@ -117,5 +120,18 @@ impl Reader {
 impl std::fmt::Debug for Reader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Reader").field("path", &self.files.dir.path(Directory::ROOT)).finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "mirror")]
+impl Reader {
+    /// Keeps a value that only saves time, if the files can be written.
+    pub(crate) fn save_in_cache(&self, name: &str, value: &impl serde::Serialize) {
+        cache::save_value(&self.files, name, value);
+    }
+
+    /// The value may be forged.
+    pub(crate) fn load_from_cache<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        cache::load_value(&self.files, name)
     }
 }

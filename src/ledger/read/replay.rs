@@ -2,17 +2,16 @@
 
 use std::fmt::Display;
 
-use wal_format::{LedgerId, Place, Tip};
+use wal_format::{LedgerId, Tip};
 
+use super::progress::Progress;
 use crate::ledger::auth::signatures::Signatures;
-use crate::ledger::state::admission::catching_panics;
+use crate::ledger::breach::breach;
+use crate::ledger::panics::catching_panics;
 use crate::ledger::state::retry_keys::RetryKeys;
 use crate::ledger::{Options, State};
-use crate::wal::{self, Batch, Cursor, Files, Scan, Stored};
+use crate::wal::{Batch, Cursor, Files, Scan, Stored};
 use crate::{Error, Result};
-
-/// Progress is reported in steps of this many bytes.
-const PROGRESS_STEP: u64 = 1 << 20;
 
 /// Feeds stored transactions to a state, in order.
 pub(in crate::ledger) struct Replay {
@@ -80,50 +79,6 @@ impl Replay {
             return Err(broken(&"it creates another ledger than the segments belong to"));
         }
         Ok(())
-    }
-}
-
-/// The error for the transaction at `place`, which should never have been admitted.
-pub(in crate::ledger) fn breach(place: Place, fault: impl Display) -> Error {
-    let way_out = "`sealbook backup` keeps a copy, and `sealbook repair` shows how to set it aside with all after it";
-    Error::Inconsistent(wal::finding(place, format_args!("{fault}. {way_out}")))
-}
-
-/// Tells the host how far a scan has come.
-pub(in crate::ledger) struct Progress<'a> {
-    options: &'a Options,
-    total: u64,
-    done: u64,
-    reported: u64,
-}
-
-impl<'a> Progress<'a> {
-    pub fn of(options: &'a Options, files: &Files, scan: &Scan) -> Result<Self> {
-        let (start, mut total) = (scan.cursor().place, 0);
-        if options.progress.is_some() {
-            for segment in files.segments()?.into_iter().filter(|&segment| segment >= start.segment) {
-                total += files.segment_len(segment)?;
-            }
-        }
-        Ok(Self { options, total: total.saturating_sub(start.offset), done: 0, reported: 0 })
-    }
-
-    pub fn advance(&mut self, batch: &Batch) {
-        self.done += batch.header.frame_len() as u64;
-        if self.done - self.reported >= PROGRESS_STEP {
-            self.reported = self.done;
-            self.report(self.done.min(self.total));
-        }
-    }
-
-    fn report(&self, done: u64) {
-        self.options.progress.iter().for_each(|report| report(done, self.total));
-    }
-}
-
-impl Drop for Progress<'_> {
-    fn drop(&mut self) {
-        self.report(self.total);
     }
 }
 

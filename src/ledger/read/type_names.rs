@@ -1,15 +1,15 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use wal_format::{RecordView, payload};
 
-use crate::ledger::schema::capability::Declaration;
+use crate::Result;
+use crate::ledger::Record;
 use crate::ledger::schema::catalog::Schema;
+use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::record::RecordType;
 use crate::ledger::schema::registry::records::{LedgerCreated, Upgraded};
-use crate::ledger::{Reader, Record};
 use crate::wal::{Files, Scan};
-use crate::{Error, Result};
 
 /// Looks up record types by their codes, for reading without replay.
 pub(in crate::ledger) struct TypeNames {
@@ -43,37 +43,8 @@ impl TypeNames {
     }
 }
 
-impl Reader {
-    /// Checks that `name` is a record type that this program knows or that the ledger declares, so
-    /// that a filter with a misspelt name is not taken for one that matches nothing.
-    ///
-    /// # Errors
-    /// [`Error::Invalid`], with the names that there are, or whatever keeps the declarations from being read.
-    pub fn check_record_type(&self, name: &str) -> Result<()> {
-        let mut names = BTreeSet::from_iter(self.options.schema.by_code.values().map(|known| known.name.to_owned()));
-        let mut segments = self.files.segments()?.into_iter();
-        let mut unreadable = None;
-        while !names.contains(name) {
-            let Some(segment) = segments.next() else {
-                let names = Vec::from_iter(names).join(", ");
-                let unknown = Error::invalid(format_args!("unknown record type {name:?}; the types are {names}"));
-                // A segment that cannot be read may declare it.
-                return Err(unreadable.unwrap_or(unknown));
-            };
-            match declared_in(&self.files, segment) {
-                Ok(declarations) => {
-                    let records = declarations.into_iter().flat_map(|declared| declared.records);
-                    names.extend(records.map(|record| record.name));
-                }
-                Err(error) => unreadable = unreadable.or(Some(error)),
-            }
-        }
-        Ok(())
-    }
-}
-
 /// Capabilities are declared only by the first transaction of a segment, which may be unconfirmed.
-fn declared_in(files: &Files, segment: u64) -> Result<Vec<Declaration>> {
+pub(super) fn declared_in(files: &Files, segment: u64) -> Result<Vec<Declaration>> {
     let mut scan = Scan::from_seq(files, segment, |_| None)?.beside_writer();
     let batch = match scan.next()? {
         Some(batch) => Some(Arc::new(batch)),

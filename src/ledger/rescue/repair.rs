@@ -153,7 +153,9 @@ impl<'a> Job<'a> {
         let rest = salvage.rest.iter().filter(|span| new_history && !span.bytes.is_empty());
         let mut removed = Vec::from_iter(salvage.extras.iter().chain(rest).map(Extent::from));
         if new_history {
-            removed.extend(material::losing_their_record(&self.files, &state)?);
+            for (file, bytes) in material::losing_their_record(&self.files, &state)? {
+                removed.push(Extent { file, offset: 0, bytes });
+            }
         }
         let plan = Repair {
             damage: found.findings,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use wal_format::{Digest, Place, Tip};
 
-use crate::ledger::read::replay::{Progress, Replay};
+use crate::ledger::read::Progress;
+use crate::ledger::read::replay::Replay;
 use crate::ledger::write::new_history::{self, Cause, NewHistory};
 use crate::ledger::{CapabilityId, Options, Reader, State, cache, material};
 use crate::wal::{self, Batch, Cursor, Scan};

@@ -4,7 +4,8 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use crate::ledger::schema::capability::{Declaration, Rules};
+use crate::ledger::schema::capability::Rules;
+use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::record::RecordType;
 use crate::ledger::schema::reducer::AnyReducer;
 use crate::ledger::schema::registry::Registry;

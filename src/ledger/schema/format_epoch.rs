@@ -5,8 +5,8 @@ use std::sync::Arc;
 use wal_format::{RecordView, Records, TransactionView};
 
 use crate::ledger::CapabilityId;
-use crate::ledger::schema::capability::Declaration;
 use crate::ledger::schema::catalog::{REGISTRY, Schema};
+use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::grammar::Production;
 use crate::ledger::schema::record::{Inputs, RecordType};
 use crate::ledger::schema::registry::Registry;
@@ -17,6 +17,14 @@ const FREE_FORM: u32 = 0;
 
 /// A transaction's records, decoded and sorted by reducer.
 pub(in crate::ledger) type Decoded = Vec<(usize, Option<Inputs>)>;
+
+/// Where a transaction comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::ledger) enum Sender {
+    Host,
+    /// The ledger's own code, which alone may write the registry's records.
+    Engine,
+}
 
 /// A grammar, with the reducer whose it is.
 type OwnedGrammar = (usize, Arc<Production>);
@@ -101,13 +109,13 @@ impl FormatEpoch {
 
     /// Refuses records that are not a host's to write, and works out the kind of the transaction.
     /// Where no kind fits, it gives the nearest, so that [`decode`](Self::decode) can say why.
-    pub fn kind_for(&self, records: Records<'_>, from_engine: bool) -> Result<u32> {
+    pub fn kind_for(&self, records: Records<'_>, sender: Sender) -> Result<u32> {
         let mut bound = None;
         for route in records.clone().filter_map(|record| self.route(&record)) {
             let Some(known) = &route.known else {
                 return Err(Error::refused(format!("this program does not know the rules of {}", route.capability)));
             };
-            if known.reducer == REGISTRY && !from_engine {
+            if known.reducer == REGISTRY && sender == Sender::Host {
                 return Err(Error::refused(format!("only the ledger itself writes `{}` records", known.record.name)));
             }
             bound = bound.or(Some(known).filter(|known| !known.free));

@@ -2,6 +2,7 @@
 
 pub(super) mod capability;
 pub(super) mod catalog;
+pub(super) mod declaration;
 pub(super) mod format_epoch;
 pub(super) mod grammar;
 pub(super) mod record;

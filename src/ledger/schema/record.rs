@@ -5,8 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use wal_format::payload::{self, PayloadError};
 
-use crate::ledger::schema::topic::{self, TopicOf};
-use crate::ledger::state::admission::unless_it_panics;
+use crate::ledger::panics::unless_it_panics;
 use crate::{Error, Result};
 
 /// The first code that is free for a host's record types and transaction kinds.
@@ -37,6 +36,9 @@ pub trait Record: Serialize + DeserializeOwned + 'static {
 /// The records of one transaction that go to one reducer: a `Vec` of its record type.
 pub(in crate::ledger) type Inputs = Box<dyn Any + Send>;
 
+/// Reads the [`Record::TOPIC`] from a payload.
+pub(in crate::ledger) type TopicOf = fn(&[u8]) -> Option<String>;
+
 /// A [`Record`] implementation, as data.
 #[derive(Clone, Copy)]
 pub(in crate::ledger) struct RecordType {
@@ -56,34 +58,62 @@ impl RecordType {
             kind: R::KIND,
             version: R::VERSION,
             name: R::NAME,
-            decode: |bytes, inputs| {
-                let (record, mut again) = (payload::decode::<R>(bytes)?, Vec::new());
-                if R::CANONICAL && (payload::encode(&record, &mut again).is_err() || again != bytes) {
-                    return Err(serde::de::Error::custom("a set is out of order, or has a repeat"));
-                }
-                let input = Input::from(record);
-                match inputs.as_mut().and_then(|inputs| inputs.downcast_mut::<Vec<Input>>()) {
-                    Some(inputs) => inputs.push(input),
-                    None => *inputs = Some(Box::new(vec![input])),
-                }
-                Ok(())
-            },
-            to_json: |bytes| {
-                unless_it_panics(|| serde_json::value::to_raw_value(&payload::decode::<R>(bytes).ok()?).ok())
-            },
-            from_json: |json, out| {
-                let record: R = serde_json::from_str(json).map_err(|error| {
-                    Error::invalid(format_args!("the data of `{}` is wrong: {}", R::NAME, json_cause(&error)))
-                })?;
-                payload::encode(&record, out).map_err(|error| unstorable(R::NAME, &error))
-            },
-            topic: topic::reader_for::<R>(),
+            decode: decode::<R, Input>,
+            to_json: to_json::<R>,
+            from_json: from_json::<R>,
+            topic: topic_reader::<R>(),
         }
     }
 
     pub fn code(&self) -> (u32, u8) {
         (self.kind, self.version)
     }
+}
+
+/// Adds the record in `bytes` to a reducer's `inputs`.
+fn decode<R: Record, Input: From<R> + Send + 'static>(
+    bytes: &[u8],
+    inputs: &mut Option<Inputs>,
+) -> Result<(), PayloadError> {
+    let record = payload::decode::<R>(bytes)?;
+    if R::CANONICAL {
+        let mut again = Vec::new();
+        if payload::encode(&record, &mut again).is_err() || again != bytes {
+            return Err(serde::de::Error::custom("a set is out of order, or has a repeat"));
+        }
+    }
+    let input = Input::from(record);
+    match inputs.as_mut().and_then(|inputs| inputs.downcast_mut::<Vec<Input>>()) {
+        Some(inputs) => inputs.push(input),
+        None => *inputs = Some(Box::new(vec![input])),
+    }
+    Ok(())
+}
+
+fn to_json<R: Record>(bytes: &[u8]) -> Option<Box<RawValue>> {
+    unless_it_panics(|| {
+        let record = payload::decode::<R>(bytes).ok()?;
+        serde_json::value::to_raw_value(&record).ok()
+    })
+}
+
+fn from_json<R: Record>(json: &str, out: &mut Vec<u8>) -> Result<()> {
+    let record: R = serde_json::from_str(json)
+        .map_err(|error| Error::invalid(format_args!("the data of `{}` is wrong: {}", R::NAME, json_cause(&error))))?;
+    payload::encode(&record, out).map_err(|error| unstorable(R::NAME, &error))
+}
+
+/// `None` if records of this type have no topic.
+pub(super) fn topic_reader<R: Record>() -> Option<TopicOf> {
+    R::TOPIC.is_some().then_some(read_topic::<R>)
+}
+
+fn read_topic<R: Record>(bytes: &[u8]) -> Option<String> {
+    let topic_of = R::TOPIC?;
+    unless_it_panics(|| {
+        let record = payload::decode::<R>(bytes).ok()?;
+        Some(topic_of(&record).to_owned())
+    })
 }
 
 pub(in crate::ledger) fn unstorable(name: &str, cause: &dyn std::fmt::Display) -> Error {

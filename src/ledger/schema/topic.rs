@@ -1,17 +1,9 @@
 //! What a record is about, for finding the transactions that concern one stream or account.
 
-use wal_format::{TransactionView, payload};
+use wal_format::TransactionView;
 
 use crate::ledger::Record;
-use crate::ledger::schema::record::RecordType;
-use crate::ledger::state::admission::unless_it_panics;
-
-/// Reads the [`Record::TOPIC`] from a payload.
-pub(in crate::ledger) type TopicOf = fn(&[u8]) -> Option<String>;
-
-pub(in crate::ledger) fn reader_for<R: Record>() -> Option<TopicOf> {
-    R::TOPIC.and(Some(|bytes| unless_it_panics(|| Some(R::TOPIC?(&payload::decode::<R>(bytes).ok()?).to_owned()))))
-}
+use crate::ledger::schema::record::{RecordType, TopicOf, topic_reader};
 
 /// One topic of one record type.
 pub(in crate::ledger) struct Topic {
@@ -22,7 +14,7 @@ pub(in crate::ledger) struct Topic {
 
 impl Topic {
     pub fn new<R: Record>(name: &str) -> Self {
-        Self { code: (R::KIND, R::VERSION), name: name.into(), of: reader_for::<R>() }
+        Self { code: (R::KIND, R::VERSION), name: name.into(), of: topic_reader::<R>() }
     }
 
     pub fn of(record: &RecordType, payload: &[u8]) -> Option<Self> {

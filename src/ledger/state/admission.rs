@@ -1,6 +1,5 @@
 //! The one path by which a transaction changes the state, on commit and on replay alike.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use wal_format::{Envelope, Tip};
@@ -75,18 +74,4 @@ impl State {
     pub(in crate::ledger) fn refresh_epoch(&mut self) {
         self.epoch = Arc::new(FormatEpoch::new(self.epoch.schema.clone(), &self.registry));
     }
-}
-
-/// For a host's code whose failure only means that there is no answer.
-pub(in crate::ledger) fn unless_it_panics<T>(run: impl FnOnce() -> Option<T>) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(run)).ok().flatten()
-}
-
-/// Turns a panic in a host's code into an error. A state that it was changing is not to be used after one.
-#[inline]
-pub(in crate::ledger) fn catching_panics<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(Error::Panicked(message.unwrap_or("no message").into()))
-    })
 }

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use wal_format::payload::PayloadError;
 use wal_format::{Digest, Domain, LedgerId, Place, Tip};
 
+use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::catalog::{REGISTRY, ReducerType, Schema};
 use crate::ledger::schema::format_epoch::FormatEpoch;
 use crate::ledger::schema::reducer::AnyReducer;
 use crate::ledger::schema::registry::Registry;
-use crate::ledger::state::admission::catching_panics;
 use crate::ledger::state::retry_keys::RetryKeys;
 use crate::ledger::{CapabilityId, Reducer, VerifierKey};
 use crate::{Error, Finding, Result, wal};

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use super::Ledger;
 use crate::Result;
-use crate::ledger::{Ledger, Options};
+use crate::ledger::Options;
 use crate::storage::Directory;
 use crate::wal::Files;
 

@@ -1,157 +1,136 @@
 //! The commit path. Encoding, decoding and hashing happen on the caller's thread, outside any
-//! lock. One lock then covers the rules, the link in the chain and the place in the queue.
+//! lock. The ordering lock then covers the rules, the link in the chain and the place in the queue.
 
-use wal_format::{Digest, Envelope, Records, TransactionView};
+use std::sync::atomic::Ordering;
 
-use crate::ledger::cache::Renewal;
-use crate::ledger::schema::format_epoch::FormatEpoch;
-use crate::ledger::state::admission::{Admitted, catching_panics};
-use crate::ledger::state::retry_keys::{KeyId, RetryKeys};
-use crate::ledger::{Ledger, Options, Receipt, SigningKey, State, Ticket, Transaction, time};
-use crate::{Error, Result};
+use wal_format::{Envelope, TransactionView};
 
-/// What the ordering lock guards.
-pub(in crate::ledger) struct Ordered {
-    /// Holds every transaction that was ordered, durable or not yet.
-    pub state: State,
-    /// Opens this writer's epoch. It waits for the first admitted transaction, so a writer that
-    /// stores nothing changes nothing.
-    pub opening: Option<Transaction>,
-    pub panic: Option<Error>,
-    pub renewal: Renewal,
-}
+use super::prepared::Prepared;
+use super::ticket::Answer;
+use super::writer::{Ordered, Writer};
+use super::{Receipt, Transaction};
+use crate::ledger::panics::catching_panics;
+use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch, Sender};
+use crate::ledger::state::admission::Admitted;
+use crate::ledger::{Authority, SigningKey, State};
+use crate::wal::Placement;
+use crate::{Error, Result, trace};
 
-impl Ordered {
-    pub fn check_running(&self) -> Result<()> {
-        self.panic.as_ref().map_or(Ok(()), |panic| Err(Error::Halted(Box::new(panic.clone()))))
-    }
-}
-
-/// A transaction's bytes, read back just as replay will read them.
-pub(in crate::ledger) struct Prepared<'a> {
-    view: TransactionView<'a>,
-    content_digest: Digest,
-    key: Option<KeyId>,
-}
-
-impl<'a> Prepared<'a> {
-    pub fn content(
-        options: &Options,
-        epoch: &FormatEpoch,
-        transaction: &Transaction,
-        from_engine: bool,
-    ) -> Result<Vec<u8>> {
-        transaction.check()?;
-        let envelope = Envelope {
-            kind: epoch.kind_for(Records::new(&transaction.records), from_engine)?,
-            time: time::to_micros((options.clock)()),
-            authority: transaction.authority_under(options).name(),
-            key: transaction.key.as_deref(),
-        };
-        if envelope.authority.is_empty() {
-            return Err(Error::invalid("the name of an authority cannot be empty"));
+impl Writer {
+    /// Admits a transaction and queues it, or turns it down. It is written under `authority`, unless it names its own.
+    pub fn order(&self, transaction: &Transaction, authority: &Authority, sender: Sender) -> Answer {
+        match self.log.check_process() {
+            Ok(()) => self.order_in(&self.epoch.read(), transaction, authority, sender),
+            Err(inherited) => Answer::at_once(Err(inherited)),
         }
-        envelope.encode(&transaction.records).map_err(Error::invalid)
     }
 
-    fn new(content: &'a [u8]) -> Result<Self> {
-        let view = TransactionView::unsigned(content).map_err(Error::invalid)?;
-        Ok(Self { view, content_digest: view.content_digest(), key: RetryKeys::id_of(&view.envelope) })
-    }
-}
-
-impl Ledger {
-    /// Admits a transaction and queues it. Only `from_engine` may it hold the ledger's own records.
-    pub(in crate::ledger) fn order(&self, transaction: &Transaction, from_engine: bool) -> Result<Ticket> {
-        self.log.check_process()?;
-        self.order_in(&self.epoch.read(), transaction, from_engine)
-    }
-
-    pub(in crate::ledger) fn order_in(
+    /// Like [`order`](Self::order), for a caller that holds the lock on the format epoch.
+    pub fn order_in(
         &self,
         epoch: &FormatEpoch,
         transaction: &Transaction,
-        from_engine: bool,
-    ) -> Result<Ticket> {
-        let options = &self.reader.options;
-        let content = Prepared::content(options, epoch, transaction, from_engine)?;
+        authority: &Authority,
+        sender: Sender,
+    ) -> Answer {
+        let authority = transaction.authority_or(authority);
+        trace::span!(DEBUG, "admit", authority = authority.name(), bytes = transaction.records.len());
+        let answer =
+            self.decide(epoch, transaction, authority, sender).unwrap_or_else(|error| Answer::at_once(Err(error)));
+        self.count(&answer.outcome);
+        answer
+    }
+
+    /// An error that it returns rests on no other transaction, so the caller may learn it at once.
+    fn decide(
+        &self,
+        epoch: &FormatEpoch,
+        transaction: &Transaction,
+        authority: &Authority,
+        sender: Sender,
+    ) -> Result<Answer> {
+        let content = transaction.encode(&self.reader.options, epoch, authority, sender)?;
         let prepared = Prepared::new(&content)?;
         let decoded = catching_panics(|| epoch.decode(&prepared.view));
-        let authority = transaction.authority_under(options);
         self.log.wait_for_room()?;
 
-        let mut ordered = self.ordered.lock();
-        ordered.check_running()?;
+        let mut guard = self.lock_ordered()?;
+        let ordered = &mut *guard;
         let signer = ordered.state.signer_for(authority);
         // A retry gets its first answer even if the rules have changed since, but only from a sender
         // who may write under that authority now.
         if signer.is_ok()
             && let Some(first) = prepared.key.and_then(|key| ordered.state.retry_keys.first_use(key))
         {
-            drop(ordered);
-            return self.answer_retry(first, &prepared.view);
+            drop(guard);
+            return Ok(Answer::at_once(self.answer_retry(first, &prepared.view)));
         }
-        let outcome = catching_panics(|| {
-            let state = &ordered.state;
-            let signer = signer?;
-            let seq = state.tip.next_seq + u64::from(ordered.opening.is_some());
-            let admitted = state.admit(seq, &prepared.view.envelope, prepared.key, decoded?)?;
-            self.open_writer_epoch(&mut ordered)?;
-            self.link(&mut ordered.state, &prepared, admitted, signer)
-        });
-        let Ordered { state, renewal, panic, .. } = &mut *ordered;
-        match &outcome {
-            Ok(_) => renewal.after_commit(content.len(), state, &self.reader.files, &self.log),
-            Err(error @ Error::Panicked(_)) => *panic = Some(error.clone()),
-            Err(_) => {}
-        }
-        drop(ordered);
-        if let Err(Error::Refused(_)) = outcome {
+        match catching_panics(|| self.admit(ordered, &prepared, signer?, decoded?)) {
+            Ok(answer) => {
+                ordered.renewal.after_commit(content.len(), &ordered.state, &self.reader.files, &self.log);
+                Ok(answer)
+            }
             // The refusal may rest on a transaction that a crash could still take back.
-            self.log.flush()?;
+            Err(refusal @ Error::Refused(_)) => Ok(Answer::once_durable(Err(refusal), self.log.all_queued())),
+            Err(panic @ Error::Panicked(_)) => {
+                ordered.stopped_by = Some(panic.clone());
+                Err(panic)
+            }
+            Err(other) => Err(other),
         }
-        outcome
     }
 
-    /// Refuses as a commit under the handle's authority would, for a request that turns out to need none.
-    pub(in crate::ledger) fn check_authority(&self) -> Result<()> {
-        self.inspect(|state| state.signer_for(&self.reader.options.authority).map(drop))?
+    /// Runs the rules and, if they all hold, gives the transaction its place.
+    fn admit(
+        &self,
+        ordered: &mut Ordered,
+        prepared: &Prepared<'_>,
+        signer: Option<&SigningKey>,
+        decoded: Decoded,
+    ) -> Result<Answer> {
+        let seq = ordered.state.tip.next_seq + u64::from(ordered.opening.is_some());
+        let admitted = ordered.state.admit(seq, &prepared.view.envelope, prepared.key, decoded)?;
+        self.open_writer_epoch(ordered)?;
+        self.link(&mut ordered.state, prepared, admitted, signer)
     }
 
-    pub(in crate::ledger) fn open_writer_epoch(&self, ordered: &mut Ordered) -> Result<()> {
+    /// Queues the transaction that opens this writer's epoch, unless that is done.
+    pub fn open_writer_epoch(&self, ordered: &mut Ordered) -> Result<()> {
         let Ordered { state, opening: Some(opening), .. } = ordered else { return Ok(()) };
-        let content = Prepared::content(&self.reader.options, &state.epoch, opening, true)?;
+        let content = opening.encode(&self.reader.options, &state.epoch, &Authority::engine(), Sender::Engine)?;
         let prepared = Prepared::new(&content)?;
         let decoded = state.epoch.decode(&prepared.view)?;
         let admitted = state.admit(state.tip.next_seq, &prepared.view.envelope, None, decoded)?;
-        drop(self.link(state, &prepared, admitted, None)?);
+        self.link(state, &prepared, admitted, None)?;
         ordered.opening = None;
         Ok(())
     }
 
-    /// Applies before it queues, so a transaction that makes a reducer panic never reaches the log.
+    /// Signs, applies and queues. It applies first, so a transaction that makes a reducer panic never reaches the log.
     fn link(
         &self,
         state: &mut State,
         prepared: &Prepared<'_>,
         admitted: Admitted,
         signer: Option<&SigningKey>,
-    ) -> Result<Ticket> {
-        let (before, enabled) = (state.tip, state.registry.enabled.len());
+    ) -> Result<Answer> {
+        let before = state.tip;
         let signature = signer.map(|key| key.sign(&before.message_to_sign(state.ledger_id(), prepared.content_digest)));
         let view = TransactionView { signature: signature.as_ref().map_or(&[], |bytes| bytes), ..prepared.view };
         let tip = before.extend(prepared.content_digest, view.signature);
+
+        let capabilities_before = state.registry.enabled.len();
         state.apply(admitted, tip);
-        let opens_format_epoch = state.registry.enabled.len() != enabled;
-        let durable = self.log.push(&view, tip, opens_format_epoch)?;
-        Ok(Ticket {
-            receipt: Receipt { seq: before.next_seq, digest: tip.digest, duplicate: false },
-            durable: Some(durable),
-        })
+        let opens_format_epoch = state.registry.enabled.len() != capabilities_before;
+        let placement = if opens_format_epoch { Placement::NewSegment } else { Placement::Anywhere };
+
+        let durable = self.log.push(&view, tip, placement)?;
+        let receipt = Receipt { seq: before.next_seq, digest: tip.digest, duplicate: false };
+        Ok(Answer::once_durable(Ok(receipt), durable))
     }
 
-    /// The index holds only a sequence number, so the first transaction is read from the log.
-    fn answer_retry(&self, seq: u64, retry: &TransactionView<'_>) -> Result<Ticket> {
+    /// The index holds only a sequence number, so the first transaction is read from the log, once it is durable.
+    fn answer_retry(&self, seq: u64, retry: &TransactionView<'_>) -> Result<Receipt> {
         if self.log.durable().tip.next_seq <= seq {
             self.log.flush()?;
         }
@@ -161,13 +140,30 @@ impl Ledger {
         }
         let first = batch.as_ref().and_then(|batch| batch.find(seq)).ok_or_else(|| self.reader.no_such(seq))?;
         let Envelope { authority, key, .. } = retry.envelope;
-        let stored = first.view.envelope;
-        if (stored.authority, stored.key, first.view.record_bytes) != (authority, key, retry.record_bytes) {
+        let is_same = first.view.envelope.authority == authority
+            && first.view.envelope.key == key
+            && first.view.record_bytes == retry.record_bytes;
+        if !is_same {
             let key = key.unwrap_or_default();
             return Err(Error::refused(format!(
                 "the retry key {key:?} was used by transaction {seq}, with other content"
             )));
         }
-        Ok(Ticket { receipt: Receipt { seq, digest: first.digest, duplicate: true }, durable: None })
+        Ok(Receipt { seq, digest: first.digest, duplicate: true })
+    }
+
+    /// The log counts what is admitted, under the lock that it takes anyway.
+    fn count(&self, outcome: &Result<Receipt>) {
+        match outcome {
+            Ok(Receipt { duplicate: true, .. }) => {
+                self.duplicates.fetch_add(1, Ordering::Relaxed);
+                trace::event!(DEBUG, "duplicate");
+            }
+            Err(Error::Refused(_)) => {
+                self.refusals.fetch_add(1, Ordering::Relaxed);
+                trace::event!(DEBUG, "refused");
+            }
+            Ok(_) | Err(_) => {}
+        }
     }
 }

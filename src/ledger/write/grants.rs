@@ -1,13 +1,14 @@
 //! Binding authorities to keys. Where the ledger has a root key, open it as
 //! [`Authority::root`](crate::Authority::root).
 
+use super::{Ledger, Receipt};
 use crate::Result;
+use crate::ledger::VerifierKey;
 use crate::ledger::schema::registry::records::{AuthorityGranted, AuthorityRevoked, AuthorityRotated};
-use crate::ledger::{Ledger, Receipt, VerifierKey};
 
 impl Ledger {
     /// Binds an authority to a key, which must sign all that is written under its name from now on.
-    /// If the ledger has a root key, its [`Options::authority`](crate::Options::authority) must be the root.
+    /// If the ledger has a root key, the handle's authority must be [the root](crate::Authority::root).
     ///
     /// # Errors
     /// [`Error::Refused`](crate::Error::Refused) if it has a key, and those of [`commit`](Self::commit).

@@ -1,104 +1,160 @@
 //! Creating a ledger, and opening one for writing.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use wal_format::{LedgerId, TransactionView};
 
-use crate::ledger::auth::authority::ENGINE;
+use super::new_history::{Cause, NewHistory};
+use super::writer::{Ordered, Tenure, Writer};
+use super::{Ledger, Recovery, Transaction};
 use crate::ledger::cache::{self, Renewal, Resumed};
-use crate::ledger::material::{FileLocks, Loss};
+use crate::ledger::material::{self, FileLocks, Loss};
 use crate::ledger::read::replay;
-use crate::ledger::schema::capability::Declaration;
+use crate::ledger::schema::declaration::Declaration;
+use crate::ledger::schema::format_epoch::Sender;
 use crate::ledger::schema::registry::records::{LedgerCreated, TailCut, WriterOpened};
-use crate::ledger::write::commit::{Ordered, Prepared};
-use crate::ledger::write::new_history::{Cause, NewHistory};
-use crate::ledger::{Authority, Ledger, Options, Reader, Recovery, State, Transaction, material};
-use crate::storage::Directory;
-use crate::wal::{self, Cursor, Files, Log, Scan, Staging, Tail, WriterLock};
-use crate::{Error, Result};
+use crate::ledger::{Authority, Options, Reader, State};
+use crate::wal::{self, Cursor, Files, Log, Quarantined, Scan, Staging, Tail, WriterLock};
+use crate::{Error, Result, trace};
 
-impl Ledger {
-    pub(in crate::ledger) fn create(options: &Options, dir: Directory) -> Result<Self> {
+impl Options {
+    /// Creates a ledger in a new or empty directory, and opens it.
+    ///
+    /// # Errors
+    /// [`Error::Occupied`] if the directory holds anything else, which is then left as it is.
+    pub fn create(&self, path: impl AsRef<Path>) -> Result<Ledger> {
+        let dir = self.directory(path.as_ref())?;
         let ledger = LedgerId::from_bytes(dir.random()?);
-        let created = LedgerCreated {
-            ledger,
-            origin: options.origin.clone().unwrap_or_else(|| format!("sealbook/{ledger}")),
-            segment_size: options.segment_size,
-            root_key: options.root_key.clone(),
-            capabilities: chosen_capabilities(options)?,
-        };
-        let state = State::empty(&options.schema);
-        let content = Prepared::content(options, &state.epoch, &from_engine((&created).into()), true)?;
-        let first = TransactionView::unsigned(&content).map_err(Error::invalid)?;
-        // Checked before anything is written, so that a bad option leaves nothing behind.
-        state.admit(0, &first.envelope, None, state.epoch.decode(&first)?).map_err(|error| match error {
-            Error::Refused(refusal) => Error::invalid(refusal),
-            other => other,
-        })?;
-        let mut staging = Staging::begin(dir, ledger, options.lock_wait)?;
-        staging.write_first(&first)?;
+        let content = self.first_transaction(ledger)?;
+        let mut staging = Staging::begin(dir, ledger, self.lock_wait)?;
+        staging.write_first(&TransactionView::unsigned(&content).map_err(Error::invalid)?)?;
         let (files, lock) = staging.finish()?;
-        Self::open_locked(options, files, lock)
+        Ledger::open_locked(self, files, lock)
     }
 
-    pub(in crate::ledger) fn open(options: &Options, files: Files) -> Result<Self> {
+    /// Opens a ledger for writing: takes its lock, rebuilds its state, and recovers from any crash.
+    ///
+    /// # Errors
+    /// [`Error::NotALedger`] or [`Error::Locked`]; or, with nothing changed, [`Error::Damaged`],
+    /// [`Error::Inconsistent`] or [`Error::NeedsUpgrade`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Ledger> {
+        Ledger::open(self, self.files(path.as_ref())?)
+    }
+
+    /// Opens the ledger at `path`, creating it first if there is none.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open) and [`create`](Self::create).
+    pub fn open_or_create(&self, path: impl AsRef<Path>) -> Result<Ledger> {
+        let path = path.as_ref();
+        match self.open(path) {
+            Err(Error::NotALedger { .. }) => match self.create(path) {
+                // Another program created it meanwhile.
+                Err(Error::Occupied { .. }) if self.files(path).is_ok() => self.open(path),
+                created => created,
+            },
+            opened => opened,
+        }
+    }
+
+    /// The bytes of transaction 0. They are checked before anything is written, so a bad option leaves nothing behind.
+    fn first_transaction(&self, ledger: LedgerId) -> Result<Vec<u8>> {
+        let created = Transaction::from(&LedgerCreated {
+            ledger,
+            origin: self.origin.clone().unwrap_or_else(|| format!("sealbook/{ledger}")),
+            segment_size: self.segment_size,
+            root_key: self.root_key.clone(),
+            capabilities: self.chosen_capabilities()?,
+        });
+        let state = State::empty(&self.schema);
+        let content = created.encode(self, &state.epoch, &Authority::engine(), Sender::Engine)?;
+        let view = TransactionView::unsigned(&content).map_err(Error::invalid)?;
+        match state.admit(0, &view.envelope, None, state.epoch.decode(&view)?) {
+            Ok(_) => Ok(content),
+            Err(Error::Refused(refusal)) => Err(Error::invalid(refusal)),
+            Err(other) => Err(other),
+        }
+    }
+
+    fn chosen_capabilities(&self) -> Result<Vec<Declaration>> {
+        let every = || self.schema.declarations().map(|declared| declared.id.name.clone()).collect();
+        let mut chosen = BTreeMap::new();
+        for name in self.capabilities.clone().unwrap_or_else(every) {
+            let declared = self.schema.resolve(&name)?;
+            chosen.insert(&declared.id.name, declared.clone());
+        }
+        Ok(chosen.into_values().collect())
+    }
+}
+
+impl Ledger {
+    pub(super) fn open(options: &Options, files: Files) -> Result<Self> {
         let lock = WriterLock::acquire(&files.dir, options.lock_wait)?;
         Self::open_locked(options, files, lock)
     }
 
     pub(in crate::ledger) fn open_locked(options: &Options, files: Files, lock: WriterLock) -> Result<Self> {
+        trace::span!(INFO, "open", ledger = %files.ledger);
         let end = cache::resume(options, &files, |resumed| read_to_end(options, &files, resumed))?;
         Self::open_at(options, files, lock, end)
     }
 
+    /// Recovers from any crash, and starts a writer at the end of the log.
     pub(in crate::ledger) fn open_at(options: &Options, files: Files, lock: WriterLock, end: End) -> Result<Self> {
         let End { state, tail, last_batch_start, renewal } = end;
         state.check_understood(&options.opaque)?;
         let history = NewHistory::load(&files, state.tip)?;
+        let cause = history.as_ref().map(|note| note.cause);
 
         // Nothing above has changed a byte of the log.
         let appender = wal::recover(&files, &tail, state.registry.segment_size)?;
         let cuts = wal::unrecorded_cuts(&files, state.tip)?;
-        let mut recovery = Recovery {
+        let tidied = material::tidy(&files, &state, loss_of_records(&files, &tail, cause)?)?;
+        let recovery = Recovery {
             confirmed: tail.unconfirmed_count(),
             quarantined: cuts.iter().map(|cut| cut.file.clone()).collect(),
-            ..Recovery::default()
+            erased_material: tidied.erased,
+            quarantined_material: tidied.quarantined,
         };
-        let loss = match &history {
-            Some(note) if note.cause == Cause::Repair => Loss::JustRepaired,
-            _ if tail.head_unreadable => Loss::Possible,
-            _ => Loss::so_far(&files)?,
-        };
-        material::tidy(&files, &state, loss, &mut recovery)?;
-        // A copy that confirms what the original may have lost has parted from it.
-        let has_parted = |note: &NewHistory| note.cause != Cause::Backup || recovery.confirmed > 0;
-        let must_record = !cuts.is_empty() || history.as_ref().is_some_and(has_parted);
+        trace::event!(INFO, transactions = state.transactions(), ?recovery, "opened");
 
-        let mut opening = from_engine((&WriterOpened { epoch: state.registry.writer_epoch + 1 }).into());
-        cuts.into_iter().for_each(|cut| opening.push(&TailCut { cut: cut.into() }));
-        match history {
-            Some(note) => opening.push(&note.into_record(&files, &state.registry)?),
-            None => NewHistory::discard(&files)?,
-        }
-        let ledger = Self {
-            log: Log::start(&files, appender, last_batch_start)?,
-            reader: Reader::new(options.clone(), files),
-            epoch: RwLock::new(state.epoch.clone()),
-            ordered: Mutex::new(Ordered { state, opening: Some(opening), panic: None, renewal }),
-            material_locks: FileLocks::new(),
-            last_lookup: Mutex::default(),
-            recovery,
-            lock,
+        let starts_history_now = match cause {
+            None => false,
+            // A copy that confirms what the original may have lost has parted from it.
+            Some(Cause::Backup) => recovery.confirmed > 0,
+            Some(Cause::Repair | Cause::Restore) => true,
         };
-        if must_record {
-            ledger.open_writer_epoch(&mut ledger.ordered.lock())?;
-            ledger.log.flush()?;
+        let must_record_now = starts_history_now || !cuts.is_empty();
+        let opening = opening_transaction(&files, &state, cuts, history)?;
+        let writer = Writer {
+            tenure: Mutex::new(Tenure::Open { _lock: lock }),
+            inbox: Default::default(),
+            has_inbox_thread: Mutex::default(),
+            material_locks: FileLocks::new(),
+            epoch: RwLock::new(state.epoch.clone()),
+            ordered: Mutex::new(Ordered { state, opening: Some(opening), stopped_by: None, renewal }),
+            log: Log::start(&files, appender, last_batch_start)?,
+            last_lookup: Mutex::default(),
+            durable_copy: Mutex::default(),
+            reader: Reader::new(options.clone(), files),
+            recovery,
+            handles: 0.into(),
+            refusals: 0.into(),
+            duplicates: 0.into(),
+        };
+        let ledger = Self::sharing(Arc::new(writer), None);
+        if must_record_now {
+            ledger.writer.open_writer_epoch(&mut ledger.writer.ordered.lock())?;
+            ledger.writer.log.flush()?;
         }
         Ok(ledger)
     }
 }
 
+/// The end of the log, and the state there.
 pub(in crate::ledger) struct End {
     state: State,
     tail: Tail,
@@ -114,20 +170,36 @@ pub(in crate::ledger) fn read_to_end(options: &Options, files: &Files, from: Res
     if let Some(batch) = &tail.unconfirmed {
         replay.batch(batch, u64::MAX)?;
     }
-    let (last_batch_start, renewal) = (replay.last_batch_start, Renewal::new(options, replay.bytes, from.snapshot_len));
+    let last_batch_start = replay.last_batch_start;
+    let renewal = Renewal::new(options, replay.bytes, from.snapshot_len);
     Ok(End { state: replay.finish()?, tail, last_batch_start, renewal })
 }
 
-fn from_engine(transaction: Transaction) -> Transaction {
-    transaction.by(&Authority::named(ENGINE))
+/// Whether the log may have lost the record of some material.
+fn loss_of_records(files: &Files, tail: &Tail, new_history: Option<Cause>) -> Result<Loss> {
+    if new_history == Some(Cause::Repair) {
+        Ok(Loss::JustRepaired)
+    } else if tail.head_unreadable {
+        Ok(Loss::Possible)
+    } else {
+        Loss::so_far(files)
+    }
 }
 
-fn chosen_capabilities(options: &Options) -> Result<Vec<Declaration>> {
-    let every = || options.schema.declarations().map(|declared| declared.id.name.clone()).collect();
-    let mut chosen = BTreeMap::new();
-    for name in options.capabilities.clone().unwrap_or_else(every) {
-        let declared = options.schema.resolve(&name)?;
-        chosen.insert(&declared.id.name, declared.clone());
+/// The transaction that opens a writer epoch, with what recovery cut and any history that starts.
+fn opening_transaction(
+    files: &Files,
+    state: &State,
+    cuts: Vec<Quarantined>,
+    history: Option<NewHistory>,
+) -> Result<Transaction> {
+    let mut opening = Transaction::from(&WriterOpened { epoch: state.registry.writer_epoch + 1 });
+    for cut in cuts {
+        opening.push(&TailCut { cut: cut.into() });
     }
-    Ok(chosen.into_values().collect())
+    match history {
+        Some(note) => opening.push(&note.into_record(files, &state.registry)?),
+        None => NewHistory::discard(files)?,
+    }
+    Ok(opening)
 }

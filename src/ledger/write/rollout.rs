@@ -1,8 +1,10 @@
 //! Reader-first upgrades: readers say what they understand, and only then does the format move.
 
+use super::{Ledger, Receipt, Transaction};
 use crate::Result;
+use crate::ledger::schema::format_epoch::Sender;
 use crate::ledger::schema::registry::records::{ReaderRegistered, ReaderRetired, Upgraded};
-use crate::ledger::{CapabilityId, Ledger, Options, Receipt, Record};
+use crate::ledger::{CapabilityId, Options};
 
 impl Options {
     /// Every version of every capability that a program with these options understands.
@@ -37,19 +39,21 @@ impl Ledger {
     /// understand it; [`Error::Invalid`](crate::Error::Invalid) if this program does not; and those of
     /// [`commit`](Self::commit).
     pub fn upgrade(&self, capability: &str) -> Result<Option<Receipt>> {
-        let capability = self.reader.options.schema.resolve(capability)?.clone();
-        self.log.check_process()?;
-        let mut epoch = self.epoch.write();
-        if self.inspect(|state| state.registry.in_force().any(|declared| *declared == capability))? {
+        let writer = &self.writer;
+        let capability = writer.reader.options.schema.resolve(capability)?.clone();
+        writer.log.check_process()?;
+        let mut epoch = writer.epoch.write();
+        let is_in_force = writer.lock_ordered()?.state.registry.in_force().any(|declared| *declared == capability);
+        if is_in_force {
+            drop(epoch);
+            // The upgrade that put it in force may not be durable yet.
+            writer.log.flush()?;
             return Ok(None);
         }
-        let ticket = self.order_in(&epoch, &(&Upgraded { capability }).into(), true)?;
-        *epoch = self.ordered.lock().state.epoch.clone();
-        ticket.wait().map(Some)
-    }
-
-    /// Commits one of the ledger's own records.
-    pub(crate) fn commit_own(&self, record: &impl Record) -> Result<Receipt> {
-        self.order(&record.into(), true)?.wait()
+        let upgrade = Transaction::from(&Upgraded { capability });
+        let answer = writer.order_in(&epoch, &upgrade, self.authority(), Sender::Engine);
+        *epoch = writer.ordered.lock().state.epoch.clone();
+        drop(epoch);
+        answer.wait().map(Some)
     }
 }

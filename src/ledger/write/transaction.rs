@@ -1,7 +1,7 @@
 use wal_format::{RecordView, limits, payload};
 
+use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::record::unstorable;
-use crate::ledger::state::admission::catching_panics;
 use crate::ledger::{Authority, Entry, FIRST_DOMAIN_KIND, Options, Record};
 use crate::{Error, Result};
 
@@ -9,13 +9,32 @@ use crate::{Error, Result};
 ///
 /// A reference to a single record converts into one. Building never fails: a record that cannot
 /// be stored makes the commit fail instead.
+///
+/// ```
+/// use sealbook::events::{Body, Event};
+/// use sealbook::{Options, Transaction};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let transfer = Transaction::new()
+///     .with(&Event::new("alice", Body::of(&-5)?))
+///     .with(&Event::new("bob", Body::of(&5)?))
+///     .key("transfer-17");
+///
+/// let first = ledger.commit(transfer.clone())?;
+/// let again = ledger.commit(transfer)?;
+/// assert!(again.duplicate && again.seq == first.seq);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct Transaction {
-    pub(in crate::ledger) records: Vec<u8>,
+    pub(super) records: Vec<u8>,
     count: usize,
-    pub(in crate::ledger) key: Option<String>,
-    pub(in crate::ledger) authority: Option<Authority>,
+    pub(super) key: Option<String>,
+    pub(super) authority: Option<Authority>,
+    /// Where each record is encoded, before its length is known.
     scratch: Vec<u8>,
+    /// The first thing that went wrong while it was built.
     fault: Option<Box<Error>>,
 }
 
@@ -46,7 +65,7 @@ impl Transaction {
         Self { key: Some(key.into()), ..self }
     }
 
-    /// Writes it under this authority, rather than that of the [`Options`](crate::Options).
+    /// Writes it under this authority, rather than the handle's.
     #[must_use]
     pub fn by(self, authority: &Authority) -> Self {
         Self { authority: Some(authority.clone()), ..self }
@@ -72,7 +91,16 @@ impl Transaction {
     }
 
     pub(crate) fn authority_under<'a>(&'a self, options: &'a Options) -> &'a Authority {
-        self.authority.as_ref().unwrap_or(&options.authority)
+        self.authority_or(&options.authority)
+    }
+
+    pub(super) fn authority_or<'a>(&'a self, default: &'a Authority) -> &'a Authority {
+        self.authority.as_ref().unwrap_or(default)
+    }
+
+    /// About how many bytes it keeps allocated.
+    pub(super) fn memory(&self) -> usize {
+        self.records.len() + self.scratch.len() + self.key.as_ref().map_or(0, String::len)
     }
 
     pub(crate) fn push_encoded(
@@ -95,8 +123,8 @@ impl Transaction {
         self.fault = pushed.and_then(|()| self.check_size()).err().map(Box::new);
     }
 
-    /// The first thing that went wrong while it was built.
-    pub(in crate::ledger) fn check(&self) -> Result<()> {
+    /// Fails if it cannot be committed to any ledger.
+    pub(super) fn check(&self) -> Result<()> {
         match &self.fault {
             Some(fault) => Err((**fault).clone()),
             None if self.count == 0 => Err(Error::invalid("a transaction needs at least one record")),
@@ -107,7 +135,8 @@ impl Transaction {
 
     fn check_size(&self) -> Result<()> {
         if self.count > limits::RECORDS || self.records.len() > limits::TRANSACTION_BYTES {
-            let (records, mebibytes) = (limits::RECORDS, limits::TRANSACTION_BYTES >> 20);
+            let records = limits::RECORDS;
+            let mebibytes = limits::TRANSACTION_BYTES >> 20;
             return Err(Error::invalid(format_args!(
                 "a transaction holds at most {records} records and {mebibytes} MiB"
             )));

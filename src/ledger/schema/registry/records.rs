@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 use wal_format::{Digest, LedgerId};
 
-use crate::ledger::schema::capability::Declaration;
+use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::{CapabilityId, VerifierKey};
 use crate::wal::Quarantined;
+
+/// Codes below this are the registry's.
+pub(crate) const FIRST_DOMAIN_KIND: u32 = 32;
 
 /// Defines each record, and the enum that the registry takes them as.
 macro_rules! records {

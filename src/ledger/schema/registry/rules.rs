@@ -1,13 +1,14 @@
 //! What the registry admits.
 
+use super::Registry;
 use super::records::*;
-use super::{FIRST_DOMAIN_KIND, Registry};
 use crate::Refusal;
 use crate::domain::limit;
 use crate::ledger::auth::authority::{ENGINE, ROOT};
-use crate::ledger::schema::capability::{Declaration, is_valid_name};
-use crate::ledger::{Context, Options, Reducer, VerifierKey};
+use crate::ledger::schema::declaration::{Declaration, is_valid_name};
+use crate::ledger::{Context, Reducer, VerifierKey};
 
+pub(in crate::ledger) const SMALLEST_SEGMENT: u64 = 4096;
 const MOST_CAPABILITIES: usize = 256;
 const LONGEST_NAME: usize = 255;
 
@@ -90,9 +91,7 @@ impl Registry {
 fn check_creation(created: &LedgerCreated, context: &Context<'_>) -> Ruling {
     require(context.seq == 0, || "only transaction 0 creates the ledger".into())?;
     check_origin(&created.origin)?;
-    require(created.segment_size >= Options::SMALLEST_SEGMENT, || {
-        format!("a segment holds at least {} bytes", Options::SMALLEST_SEGMENT)
-    })?;
+    require(created.segment_size >= SMALLEST_SEGMENT, || format!("a segment holds at least {SMALLEST_SEGMENT} bytes"))?;
     created.root_key.iter().try_for_each(check_key)?;
     let all = &created.capabilities;
     all.iter().enumerate().try_for_each(|(index, new)| check_capability(new, all.iter().take(index)))

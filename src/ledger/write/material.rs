@@ -1,12 +1,13 @@
+//! Storing and erasing material, each in step with its record in the log.
+
 use std::io::{self, Read};
 
-use parking_lot::{Mutex, MutexGuard};
 use wal_format::{Digest, LedgerId};
 
-use super::{DRAFT, Privacy, SALT_LEN, STORING, name_of};
+use super::{Ledger, Receipt};
+use crate::ledger::material::{DRAFT, Privacy, SALT_LEN, STORING, name_of};
 use crate::ledger::schema::registry::check_role;
 use crate::ledger::schema::registry::records::{MaterialForgotten, MaterialStored};
-use crate::ledger::{Ledger, Receipt};
 use crate::storage::{Access, Draft};
 use crate::wal::{self, MATERIAL};
 use crate::{Error, Result};
@@ -21,13 +22,19 @@ pub(crate) struct Incoming {
 
 impl Incoming {
     pub fn receive(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Self> {
-        ledger.log.check_process()?;
+        ledger.writer.log.check_process()?;
+        // A ledger that was closed may have another writer by now.
+        drop(ledger.writer.lock_ordered()?);
         check_role(role).map_err(Error::invalid)?;
-        let (dir, private) = (&ledger.reader.files.dir, privacy == Privacy::Private);
+        let dir = &ledger.reader().files.dir;
+        let private = privacy == Privacy::Private;
         dir.ensure_dir(MATERIAL)?;
         let mut draft = Draft::create(dir, &format!("{MATERIAL}/{DRAFT}{}", LedgerId::from_bytes(dir.random()?)))?;
         let salt = if private { dir.random::<SALT_LEN>()?.to_vec() } else { Vec::new() };
-        let (mut source, mut hasher, mut piece, mut len) = (salt.chain(bytes), privacy.hasher(), Vec::new(), 0);
+        let mut source = salt.chain(bytes);
+        let mut hasher = privacy.hasher();
+        let mut piece = Vec::new();
+        let mut len = 0;
         let unreadable = |error: io::Error| Error::io("read", "the bytes to retain", error);
         while source.by_ref().take(PIECE).read_to_end(&mut piece).map_err(unreadable)? > 0 {
             hasher.update(&piece);
@@ -42,14 +49,14 @@ impl Incoming {
     /// Gives the bytes their name, and records them. If that is refused, the bytes are gone.
     pub fn record(self, ledger: &Ledger) -> Result<Digest> {
         let digest = self.record.digest;
-        let _only_user = ledger.material_locks.lock(digest);
-        let retained = ledger.inspect(|state| state.material(digest))?.filter(|known| !known.forgotten);
+        let _only_user = ledger.writer.material_locks.lock(digest);
+        let retained = ledger.query_state(|state| state.material(digest))?.filter(|known| !known.forgotten);
         match retained {
             Some(known) if known.roles.contains(&self.record.role) => {
                 ledger.check_authority()?;
                 self.draft.publish(&name_of(digest))?;
             }
-            None if ledger.reader.files.dir.open_if_present(&name_of(digest))?.is_none() => self.store_new(ledger)?,
+            None if ledger.reader().files.dir.open_if_present(&name_of(digest))?.is_none() => self.store_new(ledger)?,
             // The file is owed to an earlier record, so it stays whatever becomes of this one.
             _ => self.store(ledger)?,
         }
@@ -63,7 +70,7 @@ impl Incoming {
 
     /// The marker tells the next writer that the file is safe to erase, if it finds no record of it.
     fn store_new(self, ledger: &Ledger) -> Result<()> {
-        let dir = &ledger.reader.files.dir;
+        let dir = &ledger.reader().files.dir;
         let file = name_of(self.record.digest);
         let marker = format!("{MATERIAL}/{STORING}{}", self.record.digest);
         dir.open(&marker, Access::Create)?;
@@ -81,12 +88,12 @@ impl Incoming {
     }
 }
 
-pub(crate) fn forget(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Option<Receipt>> {
-    ledger.log.check_process()?;
-    let _only_user = ledger.material_locks.lock(digest);
-    let files = &ledger.reader.files;
+pub(crate) fn forget_material(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Option<Receipt>> {
+    ledger.writer.log.check_process()?;
+    let _only_user = ledger.writer.material_locks.lock(digest);
+    let files = &ledger.reader().files;
     let set_aside = wal::quarantined_material(digest);
-    let receipt = match ledger.inspect(|state| state.material(digest))? {
+    let receipt = match ledger.query_state(|state| state.material(digest))? {
         Some(known) if known.forgotten => ledger.check_authority().map(|()| None)?,
         None if files.dir.open_if_present(&set_aside)?.is_some() => {
             return Err(Error::refused(format!(
@@ -102,20 +109,4 @@ pub(crate) fn forget(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Op
     }
     wal::erase_quarantined_material(files, digest)?;
     Ok(receipt)
-}
-
-/// Lets one thread at a time store or erase a file, so that none comes between a file and its record.
-/// Digests that start with the same byte share a lock.
-pub(in crate::ledger) struct FileLocks([Mutex<()>; 256]);
-
-impl FileLocks {
-    pub fn new() -> Self {
-        Self([const { Mutex::new(()) }; 256])
-    }
-
-    #[expect(clippy::indexing_slicing, reason = "there is a lock for every value of a byte")]
-    fn lock(&self, digest: Digest) -> MutexGuard<'_, ()> {
-        let [first_byte, ..] = *digest.as_bytes();
-        self.0[usize::from(first_byte)].lock()
-    }
 }

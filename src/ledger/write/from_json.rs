@@ -1,12 +1,10 @@
-//! Transactions as JSON, for programs in other languages.
+//! Transactions from JSON, for programs in other languages.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::ser::{SerializeMap, SerializeStruct};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::{Ledger, Transaction};
 use crate::ledger::schema::record::json_cause;
-use crate::ledger::{Entry, Ledger, StoredRecord, Transaction};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -46,8 +44,8 @@ impl Ledger {
             (None, Some(name), Some(data)) => vec![RecordJson { name, version: line.version, data }],
             _ => return Err(Error::invalid("expected either `type` and `data`, or `records`")),
         };
-        self.log.check_process()?;
-        let epoch = self.epoch.read();
+        self.writer.log.check_process()?;
+        let epoch = self.writer.epoch.read().clone();
         let mut transaction = Transaction::new();
         transaction.key = line.key;
         for RecordJson { name, version, data } in records {
@@ -59,40 +57,5 @@ impl Ledger {
                 .push_encoded(record.kind, record.version, record.name, |out| (record.from_json)(data.get(), out));
         }
         transaction.check().map(|()| transaction)
-    }
-}
-
-impl Serialize for Entry {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let stored = self.stored();
-        let envelope = stored.view.envelope;
-        let time = jiff::Timestamp::from_microsecond(envelope.time).ok().map(|time| format!("{time:.6}"));
-        let mut object = to.serialize_struct("Entry", 7)?;
-        object.serialize_field("seq", &self.seq())?;
-        object.serialize_field("digest", &stored.digest)?;
-        object.serialize_field("time", &time)?;
-        object.serialize_field("authority", envelope.authority)?;
-        object.serialize_field("signed", &!stored.view.signature.is_empty())?;
-        object.serialize_field("key", &envelope.key)?;
-        object.serialize_field("records", &self.records().collect::<Vec<_>>())?;
-        object.end()
-    }
-}
-
-/// A record that this program cannot interpret has null for `data`, and its `bytes` in base64.
-impl Serialize for StoredRecord<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let data = self.raw_json();
-        let mut object = to.serialize_map(None)?;
-        object.serialize_entry("type", self.name())?;
-        if self.view.version != 1 {
-            object.serialize_entry("version", &self.view.version)?;
-        }
-        object.serialize_entry("data", &data)?;
-        if data.is_none() {
-            object.serialize_entry("kind", &self.view.kind)?;
-            object.serialize_entry("bytes", &BASE64_STANDARD.encode(self.view.payload))?;
-        }
-        object.end()
     }
 }
