@@ -25,9 +25,12 @@ pub(crate) fn map_chunks<'a, T: Sync, R: Send>(
 /// Like [`map_chunks`], for items whose work differs much: each core takes the next when it is free.
 pub(crate) fn map_each<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let queue = Mutex::new(items.iter().enumerate());
-    let take_turns = |_| Vec::from_iter(std::iter::from_fn(|| queue.lock().next()).map(|(at, item)| (at, work(item))));
+    let take_turns = |_| {
+        let taken = std::iter::from_fn(|| queue.lock().next());
+        Vec::from_iter(taken.map(|(index, item)| (index, work(item))))
+    };
     let mut done = Vec::from_iter(map_chunks(items, 1, take_turns).into_iter().flatten());
-    done.sort_by_key(|(at, _)| *at);
+    done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
 }
 
@@ -50,7 +53,12 @@ impl Workers {
         let (sender, jobs) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
         let jobs = Arc::new(Mutex::new(jobs));
         for jobs in std::iter::repeat_n(jobs, most.min(*CORES)) {
-            let work = move || std::iter::from_fn(|| jobs.lock().recv().ok()).for_each(|job| job());
+            let work = move || {
+                let next_job = || jobs.lock().recv().ok();
+                while let Some(job) = next_job() {
+                    job();
+                }
+            };
             // With no thread at all, each job's answer is an error.
             let _ = thread::Builder::new().name(name.into()).spawn(work);
         }

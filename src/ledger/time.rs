@@ -9,5 +9,6 @@ pub(super) fn to_micros(time: SystemTime) -> i64 {
 
 pub(super) fn from_micros(micros: i64) -> SystemTime {
     let span = Duration::from_micros(micros.unsigned_abs());
-    if micros < 0 { UNIX_EPOCH.checked_sub(span) } else { UNIX_EPOCH.checked_add(span) }.unwrap_or(UNIX_EPOCH)
+    let time = if micros < 0 { UNIX_EPOCH.checked_sub(span) } else { UNIX_EPOCH.checked_add(span) };
+    time.unwrap_or(UNIX_EPOCH)
 }

@@ -113,7 +113,8 @@ pub(crate) fn audit_with(
     verify: impl FnOnce(Observer<'_>) -> Result<(Verification, Option<State>)>,
 ) -> Result<(Audit, Option<State>)> {
     let covered = expected.held().map_or(0, |(checkpoint, _)| checkpoint.size());
-    let (mut frontier, mut uses) = (Frontier::default(), BTreeMap::<String, AuthorityUse>::new());
+    let mut frontier = Frontier::default();
+    let mut uses = BTreeMap::<String, AuthorityUse>::new();
     let (mut found, state) = verify(&mut |batch| {
         for stored in batch.transactions() {
             if stored.before.next_seq < covered {
@@ -144,16 +145,18 @@ pub(crate) fn audit_with(
     };
     let authorities =
         uses.into_values().map(|used| AuthorityUse { verified: is_rooted && used.signed_transactions > 0, ..used });
-    let (recomputed, signature_verified, asserted) = Default::default();
+
     let mut audit = Audit {
         verification: found,
         held_checkpoint: checkpoint,
         written_by: authorities.collect(),
-        recomputed,
-        signature_verified,
-        asserted,
+        recomputed: Vec::new(),
+        signature_verified: Vec::new(),
+        asserted: Vec::new(),
     };
-    audit.put_in_words(state.is_some());
+    audit.describe_recomputed(state.as_ref());
+    audit.describe_checkpoint();
+    audit.describe_authorities();
     Ok((audit, state))
 }
 
@@ -184,39 +187,39 @@ fn hold_to(
 }
 
 impl Audit {
-    fn put_in_words(&mut self, rules_held: bool) {
-        let (total, some_opaque) = (self.verification.transactions, !self.verification.uninterpreted.is_empty());
+    /// There is a `state` only if every rule held.
+    fn describe_recomputed(&mut self, state: Option<&State>) {
+        let total = self.verification.transactions;
         self.recomputed.push(format!("every checksum and digest of the first {}", transactions(total)));
-        if rules_held {
-            let which = if some_opaque { " of the capabilities that this program knows" } else { "" };
+        if state.is_some() {
+            let knows_all = self.verification.uninterpreted.is_empty();
+            let which = if knows_all { "" } else { " of the capabilities that this program knows" };
             self.recomputed
                 .push(format!("every rule{which}, and each signature against the key that the ledger binds"));
         }
-        match self
-            .held_checkpoint
-            .as_ref()
-            .filter(|held| held.trusted)
-            .and_then(|held| Some((held.size, held.signers.as_ref()?)))
-        {
-            Some((size, signers)) => {
-                self.signature_verified.push(format!("{} signed the first {}", signers.key.name(), transactions(size)));
-                let cosigners = signers.cosignatures.iter().map(|it| format!("{} cosigned that", it.key.name()));
-                self.signature_verified.extend(cosigners);
-                self.asserted
-                    .extend((total > size).then(|| format!("the {} after the checkpoint", transactions(total - size))));
-            }
-            None => {
-                self.asserted.push("that this is the whole history, never rewritten: no checkpoint shows it".into())
-            }
+    }
+
+    fn describe_checkpoint(&mut self) {
+        let Some(HeldCheckpoint { trusted: true, size, signers: Some(signers), .. }) = &self.held_checkpoint else {
+            self.asserted.push("that this is the whole history, never rewritten: no checkpoint shows it".into());
+            return;
+        };
+        self.signature_verified.push(format!("{} signed the first {}", signers.key.name(), transactions(*size)));
+        for cosignature in &signers.cosignatures {
+            self.signature_verified.push(format!("{} cosigned that", cosignature.key.name()));
         }
-        let verified = self.written_by.iter().filter(|used| used.verified);
-        self.signature_verified.extend(verified.map(|it| {
-            format!(
-                "{:?} signed {}, with a key that the root key vouches for",
-                it.name,
-                transactions(it.signed_transactions)
-            )
-        }));
+        let uncovered = self.verification.transactions.saturating_sub(*size);
+        if uncovered > 0 {
+            self.asserted.push(format!("the {} after the checkpoint", transactions(uncovered)));
+        }
+    }
+
+    fn describe_authorities(&mut self) {
+        for used in self.written_by.iter().filter(|used| used.verified) {
+            let signed = transactions(used.signed_transactions);
+            self.signature_verified
+                .push(format!("{:?} signed {signed}, with a key that the root key vouches for", used.name));
+        }
         if self.written_by.iter().any(|used| used.signed_transactions > 0 && !used.verified) {
             self.asserted.push("whose the bound keys are: no root key shows it".into());
         }

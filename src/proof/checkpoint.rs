@@ -13,6 +13,22 @@ const MOST_SIGNATURES: usize = 100;
 
 /// A signed statement of a ledger's origin, size and Merkle root. `parse` reads one and `Display`
 /// writes it. Nothing in it counts until [`check`](Self::check) has passed.
+///
+/// ```
+/// use sealbook::proof::{self, Checkpoint};
+/// use sealbook::{Options, SigningKey};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::new().origin("example.com/evals").create(directory.path())?;
+/// let key = SigningKey::generate("example.com/evals")?;
+/// let text = proof::checkpoint(ledger.reader(), &key, None)?.to_string();
+///
+/// // Whoever holds the text and the public key can check it.
+/// let checkpoint: Checkpoint = text.parse()?;
+/// checkpoint.check(&[key.verifier().clone()])?;
+/// assert_eq!((checkpoint.origin(), checkpoint.size()), ("example.com/evals", 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkpoint {
     /// The signed lines.
@@ -96,15 +112,16 @@ impl Checkpoint {
     /// # Errors
     /// [`Error::Refused`] if a signature is missing or wrong, or the size is 0 and the root is not the empty tree's.
     pub fn check(&self, keys: &[VerifierKey]) -> Result<Signers> {
-        let (mut signer, mut cosignatures) = (None, Vec::new());
+        let mut signer = None;
+        let mut cosignatures = Vec::new();
         for key in keys {
-            let wrong = || Error::refused(format!("the checkpoint's signature by {key} is wrong, so it was edited"));
-            let signatures = self.signatures.iter().filter_map(|signature| signature.by(key));
-            let times = signatures.map(|signature| self.time_if_valid(key, signature).ok_or_else(wrong));
-            match (times.collect::<Result<Vec<_>>>()?.into_iter().min(), key.is_cosigner()) {
-                (Some(time), true) => cosignatures.push(Cosignature { key: key.clone(), time }),
-                (None, true) => return Err(Error::refused(format!("the checkpoint is not cosigned by {key}"))),
-                (signed, false) => signer = signer.or(signed.map(|_| key.clone())),
+            match self.earliest_signature_by(key)? {
+                Some(time) if key.is_cosigner() => cosignatures.push(Cosignature { key: key.clone(), time }),
+                None if key.is_cosigner() => {
+                    return Err(Error::refused(format!("the checkpoint is not cosigned by {key}")));
+                }
+                Some(_) if signer.is_none() => signer = Some(key.clone()),
+                Some(_) | None => {}
             }
         }
         let unsigned = || Error::refused("the checkpoint is not signed by any key that was supplied");
@@ -142,9 +159,7 @@ impl Checkpoint {
 
     #[cfg(feature = "mirror")]
     pub(crate) fn has_wrong_signature(&self, keys: &[VerifierKey]) -> bool {
-        let is_wrong =
-            |key| self.signatures.iter().filter_map(|it| it.by(key)).any(|it| self.time_if_valid(key, it).is_none());
-        keys.iter().any(is_wrong)
+        keys.iter().any(|key| self.earliest_signature_by(key).is_err())
     }
 
     /// Why a ledger of `size` transactions, with this root at the checkpoint's size, does not extend it.
@@ -163,6 +178,16 @@ impl Checkpoint {
         }
     }
 
+    /// The time of the earliest signature by `key`, if it has signed. Fails if any signature in its name is wrong.
+    fn earliest_signature_by(&self, key: &VerifierKey) -> Result<Option<u64>> {
+        let wrong = || Error::refused(format!("the checkpoint's signature by {key} is wrong, so it was edited"));
+        let mut times = Vec::new();
+        for signature in self.signatures.iter().filter_map(|signature| signature.by(key)) {
+            times.push(self.time_if_valid(key, signature).ok_or_else(wrong)?);
+        }
+        Ok(times.into_iter().min())
+    }
+
     /// A plain signature has no time, and gives 0.
     fn time_if_valid(&self, key: &VerifierKey, signature: &[u8]) -> Option<u64> {
         if !key.is_cosigner() {
@@ -178,7 +203,7 @@ impl Checkpoint {
     }
 
     pub(super) fn read(note: &str) -> Parsed<Self> {
-        if note.contains(|it: char| it < ' ' && it != '\n') {
+        if note.contains(|letter: char| letter < ' ' && letter != '\n') {
             return Err("the checkpoint holds a control character".into());
         }
         let (body, signatures) = note.rsplit_once("\n\n").ok_or("no empty line and signature follow the checkpoint")?;
@@ -208,7 +233,8 @@ impl Signature {
 
     fn read(line: &str) -> Parsed<Self> {
         let parts = line.strip_prefix("— ").and_then(|rest| rest.split_once(' '));
-        let is_name = |name: &str| !name.is_empty() && !name.contains(|it: char| it.is_whitespace() || it == '+');
+        let is_name =
+            |name: &str| !name.is_empty() && !name.contains(|letter: char| letter.is_whitespace() || letter == '+');
         let (name, encoded) = parts.filter(|(name, _)| is_name(name)).ok_or("a signature is not `— name base64`")?;
         let bytes = Some(text::bytes("a signature", encoded)?).filter(|bytes| bytes.len() > 4);
         Ok(Self { name: name.into(), bytes: bytes.ok_or("a signature is cut short")? })
@@ -226,7 +252,10 @@ impl FromStr for Checkpoint {
 impl fmt::Display for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.body)?;
-        self.signatures.iter().try_for_each(|it| writeln!(f, "— {} {}", it.name, text::base64(&it.bytes)))
+        for Signature { name, bytes } in &self.signatures {
+            writeln!(f, "— {name} {}", text::base64(bytes))?;
+        }
+        Ok(())
     }
 }
 

@@ -39,7 +39,8 @@ impl ConsistencyProof {
     pub fn check_path(&self, previous: &Checkpoint) -> Result<()> {
         previous.check_root_if_empty()?;
         self.checkpoint.check_root_if_empty()?;
-        let (old, new) = (previous.size(), self.checkpoint.size());
+        let old = previous.size();
+        let new = self.checkpoint.size();
         Err(Error::refused(if new < old {
             format!("the checkpoint covers {new} transactions and an earlier one {old}: that is a rollback")
         } else if self.old_size != old {
@@ -63,7 +64,8 @@ impl ConsistencyProof {
     fn read(text: &str) -> Parsed<Self> {
         let (head, checkpoint) = text.split_once("\n\n").ok_or("no empty line and checkpoint follow the hashes")?;
         let mut lines = head.lines();
-        let old_size = text::number("`old` and a size on line 1", lines.next().and_then(|it| it.strip_prefix("old ")))?;
+        let old_size =
+            text::number("`old` and a size on line 1", lines.next().and_then(|line| line.strip_prefix("old ")))?;
         Ok(Self { old_size, path: text::path(lines)?, checkpoint: Checkpoint::read(checkpoint)? })
     }
 }

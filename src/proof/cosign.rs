@@ -33,7 +33,8 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
         Some(bytes) => {
             let last: Checkpoint = (String::from_utf8_lossy(&bytes).parse())
                 .map_err(|error| Error::invalid(format_args!("{}: {error}", memory.display())))?;
-            let (known, asked) = (last.origin(), proof.checkpoint.origin());
+            let known = last.origin();
+            let asked = proof.checkpoint.origin();
             if known != asked {
                 return Err(Error::refused(format!("{} follows {known}, and this is {asked}", memory.display())));
             }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use super::merkle::{leaf_hash, verify_inclusion};
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
+use crate::wal::Batch;
 use crate::{Digest, Entry, Error, Options, Result, VerifierKey};
 
 const FIRST_LINE: &str = "c2sp.org/tlog-proof@v1";
@@ -69,8 +70,10 @@ impl InclusionProof {
     }
 
     fn digest(&self) -> Option<Digest> {
-        let plain = self.extra.as_slice().try_into().ok().map(Digest::from_bytes);
-        plain.or_else(|| Some(self.transaction(&Options::new())?.digest()))
+        match self.extra.as_slice().try_into() {
+            Ok(digest) => Some(Digest::from_bytes(digest)),
+            Err(_) => Some(Batch::import(self.seq, &self.extra)?.end().tip.digest),
+        }
     }
 
     fn read(text: &str) -> Parsed<Self> {

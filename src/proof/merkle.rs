@@ -58,14 +58,16 @@ impl Frontier {
     }
 
     pub fn settle(&mut self) {
-        let (mut row, mut level) = (hash_all(&std::mem::take(&mut self.unhashed), leaf_hash), 0);
+        let mut row = hash_all(&std::mem::take(&mut self.unhashed), leaf_hash);
+        let mut level = 0;
         while !row.is_empty() {
             self.peaks.resize(self.peaks.len().max(level + 1), None);
             let Some(peak) = self.peaks.get_mut(level) else { return };
             row.splice(..0, peak.take());
             let (pairs, odd) = row.as_chunks();
             *peak = odd.first().copied();
-            (row, level) = (hash_all(pairs, |[left, right]| node_hash(left, right)), level + 1);
+            row = hash_all(pairs, |[left, right]| node_hash(left, right));
+            level += 1;
         }
     }
 }
@@ -73,19 +75,23 @@ impl Frontier {
 /// Climbs from node `index` of a row whose last is `last`. Returns the root, and the root of the
 /// tree that ends with that node.
 fn climb(mut index: u64, mut last: u64, start: Digest, path: &[Digest]) -> Option<(Digest, Digest)> {
-    let (mut root, mut left_part) = (start, start);
+    let mut root = start;
+    let mut left_part = start;
     for sibling in path {
         while index == last && index.is_multiple_of(2) && last > 0 {
-            (index, last) = (index / 2, last / 2);
+            index /= 2;
+            last /= 2;
         }
         if last == 0 {
             return None;
         } else if index % 2 == 1 {
-            (root, left_part) = (node_hash(sibling, &root), node_hash(sibling, &left_part));
+            root = node_hash(sibling, &root);
+            left_part = node_hash(sibling, &left_part);
         } else {
             root = node_hash(&root, sibling);
         }
-        (index, last) = (index / 2, last / 2);
+        index /= 2;
+        last /= 2;
     }
     (last == 0).then_some((root, left_part))
 }
@@ -98,12 +104,14 @@ pub fn verify_inclusion(index: u64, leaf_hash: Digest, path: &[Digest], (size, r
 /// Whether `path` shows that the `new` tree extends the `old`, each given as its size and root.
 /// RFC 6962 has no proof from the empty tree.
 pub fn verify_consistency(old: (u64, Digest), path: &[Digest], new: (u64, Digest)) -> bool {
-    if old.0 == 0 || old.0 >= new.0 {
-        return old.0 > 0 && old == new && path.is_empty();
+    let (old_size, old_root) = old;
+    let (new_size, new_root) = new;
+    if old_size == 0 || old_size >= new_size {
+        return old_size > 0 && old == new && path.is_empty();
     }
     // The proof starts at the old tree's last full subtree, and omits it if that is the whole tree.
-    let level = old.0.trailing_zeros();
-    let first = if old.0.is_power_of_two() { Some((&old.1, path)) } else { path.split_first() };
-    first.and_then(|(start, path)| climb((old.0 - 1) >> level, (new.0 - 1) >> level, *start, path))
-        == Some((new.1, old.1))
+    let level = old_size.trailing_zeros();
+    let first = if old_size.is_power_of_two() { Some((&old_root, path)) } else { path.split_first() };
+    let Some((start, path)) = first else { return false };
+    climb((old_size - 1) >> level, (new_size - 1) >> level, *start, path) == Some((new_root, old_root))
 }

@@ -9,7 +9,8 @@
 //!
 //! # let directory = tempfile::tempdir()?;
 //! # let path = directory.path();
-//! let (ledger, key) = (Options::new().create(path)?, SigningKey::generate("example.com/evals")?);
+//! let ledger = Options::new().create(path)?;
+//! let key = SigningKey::generate("example.com/evals")?;
 //! let checkpoint = proof::checkpoint(ledger.reader(), &key, None)?;
 //! let keys = [key.verifier().clone()];
 //!

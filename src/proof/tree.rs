@@ -5,6 +5,23 @@ use super::{Checkpoint, ConsistencyProof, InclusionProof};
 use crate::{Digest, Error, Reader, Result};
 
 /// A ledger's Merkle tree, for making proofs. It takes 96 bytes of memory a transaction.
+///
+/// ```
+/// use sealbook::events::{Body, Event};
+/// use sealbook::proof::{self, Tree};
+/// use sealbook::{Options, SigningKey};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let receipt = ledger.commit(&Event::new("runs", Body::of(&"started")?))?;
+/// let key = SigningKey::generate("example.com/evals")?;
+/// let checkpoint = proof::checkpoint(ledger.reader(), &key, None)?;
+///
+/// let proof = Tree::of(ledger.reader())?.prove(receipt.seq, &checkpoint)?;
+/// let (digest, _signers) = proof.check(&[key.verifier().clone()])?; // needs no ledger
+/// assert_eq!(digest, receipt.digest);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Tree {
     reader: Reader,
@@ -88,14 +105,20 @@ impl Tree {
         previous: Option<&Checkpoint>,
         checkpoint: &Checkpoint,
     ) -> Result<ConsistencyProof> {
-        previous.into_iter().chain([checkpoint]).try_for_each(|either| self.check_extends(either))?;
+        if let Some(previous) = previous {
+            self.check_extends(previous)?;
+        }
+        self.check_extends(checkpoint)?;
         let old_size = previous.map_or(0, Checkpoint::size);
-        let (size, mut path) = (checkpoint.size(), Vec::new());
+        let size = checkpoint.size();
+        let mut path = Vec::new();
         if old_size > size {
             return Err(Error::refused(format!("a checkpoint of {size} transactions cannot extend one of {old_size}")));
         } else if (1..size).contains(&old_size) {
             let last_full = old_size & (old_size - 1)..old_size;
-            path.extend((last_full.start > 0).then(|| self.root_of(last_full.clone())));
+            if last_full.start > 0 {
+                path.push(self.root_of(last_full.clone()));
+            }
             path.extend(self.path_above(last_full, size));
         }
         Ok(ConsistencyProof { old_size, path, checkpoint: checkpoint.clone() })

@@ -91,8 +91,10 @@ impl Batch {
         Ok(Self { start, header, body, links })
     }
 
-    /// One stored transaction that follows `before`, apart from any file.
-    pub fn lone(before: Tip, stored: &[u8]) -> Option<Self> {
+    /// Transaction `seq` as a batch of its own, apart from any file, from what [`Stored::export`] gave.
+    pub fn import(seq: u64, exported: &[u8]) -> Option<Self> {
+        let (previous, stored) = exported.split_first_chunk()?;
+        let before = Tip { next_seq: seq, digest: Digest::from_bytes(*previous) };
         let (view, _) = TransactionView::split(stored).ok()?;
         let header = FrameHeader::batch(stored, 1, before.extend(view.content_digest(), view.signature));
         Self::check(Cursor::new_segment(before), header, stored.to_vec().into()).ok()

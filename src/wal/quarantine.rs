@@ -72,16 +72,19 @@ pub(crate) fn copy_quarantine(from: &Files, to: &Files) -> Result<()> {
     for name in from.dir.list(DIR)?.unwrap_or_default().iter().filter(|name| *name != DRAFT) {
         let name = format!("{DIR}/{name}");
         if from.dir.list(&name)?.is_none() {
-            draft_of(to, &from.dir.open(&name, Access::Read)?, 0..u64::MAX)?.0.publish(&name)?;
+            let (draft, _, _) = draft_of(to, &from.dir.open(&name, Access::Read)?, 0..u64::MAX)?;
+            draft.publish(&name)?;
         }
     }
     Ok(())
 }
 
+/// A copy of some of `source` that has no name yet, with its size and digest.
 fn draft_of(files: &Files, source: &OpenFile, range: Range<u64>) -> Result<(Draft, u64, Digest)> {
     files.dir.ensure_dir(DIR)?;
     let mut draft = Draft::create(&files.dir, &format!("{DIR}/{DRAFT}"))?;
-    let (mut hasher, mut bytes) = (BYTES.hasher(), 0);
+    let mut hasher = BYTES.hasher();
+    let mut bytes = 0;
     source.read_pieces(range, |piece| {
         hasher.update(piece);
         bytes += piece.len() as u64;
@@ -102,7 +105,8 @@ pub(crate) fn unrecorded_cuts(files: &Files, tip: Tip) -> Result<Vec<Quarantined
     let parse = |name: &String| {
         let mut parts = name.strip_prefix(&prefix)?.splitn(4, '-');
         let mut number = || parts.next()?.parse().ok();
-        let (place, bytes) = (Place { segment: number()?, offset: number()? }, number()?);
+        let place = Place { segment: number()?, offset: number()? };
+        let bytes = number()?;
         Some(Quarantined { file: format!("{DIR}/{name}"), place, bytes, digest: parts.next()?.parse().ok()? })
     };
     Ok(files.dir.list(DIR)?.unwrap_or_default().iter().filter_map(parse).collect())

@@ -42,8 +42,11 @@ impl Salvage {
         let own_head = head.filter(|head| head.ledger == files.ledger);
         let last_header = furthest_proof(files, Place::default().plus(1))?;
         let proven = own_head.map_or(last_header, |head| head.place.max(last_header));
-        let (mut found, mut unmet_head) = (Self::default(), head);
-        let (mut ours, mut theirs) = (Frames::of(files), copy.map(Frames::of));
+        let mut found = Self::default();
+        // The head, until the walk has passed the very point that it names.
+        let mut unmet_head = head;
+        let mut ours = Frames::of(files);
+        let mut theirs = copy.map(Frames::of);
         let segments = files.segments()?;
         let mut end_of_breaching_batch = None;
         loop {
@@ -65,16 +68,13 @@ impl Salvage {
                     }
                 },
                 Some((_, None)) => {
-                    let (segment, end) = (at.place.segment, at.place.plus(FrameHeader::LEN).offset);
-                    let junk = ours.reader(segment)?.end_of_nonzero(end)?;
-                    found.extras.extend(junk.map(|junk| Span { segment, bytes: end..junk }));
-                    for &stray in segments.iter().filter(|&&it| segment < it && it < at.tip.next_seq) {
-                        found.extras.push(from(files, Place::start_of(stray))?);
-                    }
+                    found.note_extras_after_seal(&mut ours, &segments)?;
                     Cursor::new_segment(at.tip)
                 }
             };
-            unmet_head.take_if(|it| (it.ledger, it.place, it.tip) == (files.ledger, found.kept.place, found.kept.tip));
+            unmet_head.take_if(|head| {
+                head.ledger == files.ledger && head.place == found.kept.place && head.tip == found.kept.tip
+            });
         }
 
         let Cursor { place, tip } = found.kept;
@@ -85,11 +85,16 @@ impl Salvage {
             .map_or(0, |head| head.tip.next_seq)
             .max(by_header)
             .max(end_of_breaching_batch.unwrap_or(tip.next_seq));
-        found.rest.push(from(files, place)?);
+        found.rest.push(rest_of_file(files, place)?);
         for later in segments.into_iter().filter(|&segment| segment > place.segment) {
             let is_foreign = files.segment_header(later)?.is_ok_and(|header| header.ledger != files.ledger);
             let is_extra = !found.loses && (is_foreign || later != tip.next_seq);
-            if is_extra { &mut found.extras } else { &mut found.rest }.push(from(files, Place::start_of(later))?);
+            let span = rest_of_file(files, Place::start_of(later))?;
+            if is_extra {
+                found.extras.push(span);
+            } else {
+                found.rest.push(span);
+            }
         }
         if let Some(shortened) = &found.shortened {
             take(shortened)?;
@@ -98,14 +103,30 @@ impl Salvage {
         Ok(found)
     }
 
+    /// Notes any bytes after the seal at `kept`, and any files between this segment and the next.
+    fn note_extras_after_seal(&mut self, ours: &mut Frames<'_>, segments: &[u64]) -> Result<()> {
+        let Cursor { place, tip } = self.kept;
+        let sealed_len = place.plus(FrameHeader::LEN).offset;
+        if let Some(end) = ours.reader(place.segment)?.end_of_nonzero(sealed_len)? {
+            self.extras.push(Span { segment: place.segment, bytes: sealed_len..end });
+        }
+        for &stray in segments.iter().filter(|&&other| place.segment < other && other < tip.next_seq) {
+            self.extras.push(rest_of_file(ours.files, Place::start_of(stray))?);
+        }
+        Ok(())
+    }
+
+    /// Notes that the copy's `frame` takes the place of ours, which is damaged.
     fn patch(&mut self, ours: &mut Frames<'_>, frame: Option<Frame>) -> Result<Option<Frame>> {
-        let (at, Some((header, _))) = (self.kept, &frame) else { return Ok(None) };
+        let Some((header, _)) = &frame else { return Ok(None) };
+        let at = self.kept;
         let own = ours.reader(at.place.segment)?.header_at(at.frame_place());
         if own.is_ok_and(|own| own.is_ok_and(|own| own != *header)) {
             let place = finding(at.place, "the copy holds another history from here on");
             return Err(Error::refused(format!("{place}; if this file is the stranger, move it away first")));
         }
-        let (segment, end) = (at.place.segment, at.past(header).place.offset);
+        let segment = at.place.segment;
+        let end = at.past(header).place.offset;
         match self.patches.last_mut() {
             Some(last) if (last.segment, last.bytes.end) == (segment, at.place.offset) => last.bytes.end = end,
             _ => self.patches.push(Span { segment, bytes: at.place.offset..end }),
@@ -118,8 +139,10 @@ impl Salvage {
         files.dir.ensure_dir(SEGMENTS)?;
         for patches in self.patches.chunk_by(|a, b| a.segment == b.segment) {
             let path = segment_path(patches.first().map_or(0, |patch| patch.segment));
-            let (ours, theirs) = (files.dir.open_if_present(&path)?, copy.dir.open(&path, Access::Read)?);
-            let (mut draft, mut done) = (Draft::create(&files.dir, &format!("{SEGMENTS}/draft"))?, 0);
+            let ours = files.dir.open_if_present(&path)?;
+            let theirs = copy.dir.open(&path, Access::Read)?;
+            let mut draft = Draft::create(&files.dir, &format!("{SEGMENTS}/draft"))?;
+            let mut done = 0;
             for patch in patches {
                 if let Some(ours) = &ours {
                     match quarantine::keep(files, "mended", patch) {
@@ -132,7 +155,9 @@ impl Salvage {
                 theirs.read_pieces(patch.bytes.clone(), |piece| draft.append(piece))?;
                 done = patch.bytes.end;
             }
-            ours.iter().try_for_each(|ours| ours.read_pieces(done..u64::MAX, |piece| draft.append(piece)))?;
+            if let Some(ours) = &ours {
+                ours.read_pieces(done..u64::MAX, |piece| draft.append(piece))?;
+            }
             draft.publish(&path)?;
         }
         Ok(())
@@ -140,10 +165,11 @@ impl Salvage {
 
     /// Moves the extras to quarantine, where the next writer finds them and records the cut.
     pub fn remove_extras(&self, files: &Files) -> Result<()> {
-        self.extras.iter().try_for_each(|extra| {
+        for extra in &self.extras {
             quarantine::keep(files, &quarantine::torn_label(self.kept.tip), extra)?;
-            recovery::cut(files, Place { segment: extra.segment, offset: extra.bytes.start }, &[])
-        })
+            recovery::cut(files, Place { segment: extra.segment, offset: extra.bytes.start }, &[])?;
+        }
+        Ok(())
     }
 
     /// Copies aside all that [`cut_rest`](Self::cut_rest) will remove.
@@ -189,7 +215,7 @@ fn end_segment_with(files: &Files, last: &Batch) -> Result<()> {
 }
 
 /// From `place` to the end of its file.
-fn from(files: &Files, Place { segment, offset }: Place) -> Result<Span> {
+fn rest_of_file(files: &Files, Place { segment, offset }: Place) -> Result<Span> {
     Ok(Span { segment, bytes: offset..files.segment_len(segment)?.max(offset) })
 }
 

@@ -116,7 +116,10 @@ impl SegmentReader {
         let absent = self.file.is_none() && self.window.is_empty();
         Ok(match SegmentHeader::decode(self.bytes(0, SegmentHeader::LEN)?) {
             Err(_) if absent => Some("the segment is missing".into()),
-            Err(error) => Some(needs_upgrade(&error, self.segment).map_or(Ok(error.to_string()), Err)?),
+            Err(error) => match needs_upgrade(&error, self.segment) {
+                Some(newer) => return Err(newer),
+                None => Some(error.to_string()),
+            },
             Ok(header) if header.ledger != self.ledger => Some(foreign(header.ledger)),
             Ok(header) if header.start != at.tip => Some("the segment does not continue the one before it".into()),
             Ok(_) => None,

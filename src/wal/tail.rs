@@ -103,7 +103,9 @@ impl Tail {
     /// Zeros are space that was prepared and never used, and are not debris.
     fn note_debris(&mut self, reader: &mut SegmentReader, from: u64) -> Result<bool> {
         let end = reader.end_of_nonzero(from)?;
-        self.debris.extend(end.map(|end| Span { segment: reader.segment, bytes: from..end }));
+        if let Some(end) = end {
+            self.debris.push(Span { segment: reader.segment, bytes: from..end });
+        }
         Ok(end.is_some())
     }
 }

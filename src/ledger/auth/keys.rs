@@ -29,8 +29,8 @@ struct Public {
 
 impl VerifierKey {
     fn new(name: &str, algorithm: u8, key: ed25519_dalek::VerifyingKey) -> Result<Self> {
-        let plain = !name.contains(|it: char| it.is_whitespace() || it.is_control() || it == '+');
-        if !plain || !(1..=255).contains(&name.len()) {
+        let is_plain = !name.contains(|letter: char| letter.is_whitespace() || letter.is_control() || letter == '+');
+        if !is_plain || !(1..=255).contains(&name.len()) {
             return Err(Error::invalid("the name of a key is 1 to 255 bytes, with no space or `+`"));
         }
         Ok(Self(Arc::new(Public { name: name.into(), algorithm, key })))
@@ -61,7 +61,8 @@ impl VerifierKey {
     }
 
     pub(crate) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        ed25519_dalek::Signature::from_slice(signature).is_ok_and(|it| self.0.key.verify_strict(message, &it).is_ok())
+        let Ok(signature) = ed25519_dalek::Signature::from_slice(signature) else { return false };
+        self.0.key.verify_strict(message, &signature).is_ok()
     }
 
     fn text_with(&self, bytes: &[u8; 32]) -> String {
@@ -73,7 +74,9 @@ impl VerifierKey {
 /// Splits `name+id+base64` into the name, the signature type and the key's bytes.
 fn split(text: &str) -> Option<(&str, u8, [u8; 32])> {
     let mut parts = text.splitn(3, '+');
-    let (name, bytes) = (parts.next()?, BASE64_STANDARD.decode(parts.nth(1)?).ok()?);
+    let name = parts.next()?;
+    let _id = parts.next()?;
+    let bytes = BASE64_STANDARD.decode(parts.next()?).ok()?;
     let (&algorithm @ (ED25519 | COSIGNATURE), key) = bytes.split_first()? else { return None };
     Some((name, algorithm, key.try_into().ok()?))
 }

@@ -21,7 +21,14 @@ struct Signed {
     signature: Option<[u8; 64]>,
 }
 
+impl Signed {
+    fn is_genuine(&self) -> bool {
+        self.signature.is_some_and(|signature| self.key.verifies(&self.message, &signature))
+    }
+}
+
 impl Signatures {
+    /// Notes that `key` must have signed `stored`.
     pub fn expect(&mut self, key: &VerifierKey, ledger: LedgerId, stored: &Stored<'_>) -> Result<()> {
         self.0.push(Signed {
             seq: stored.before.next_seq,
@@ -33,13 +40,11 @@ impl Signatures {
         if self.0.len() >= WAITING { self.check() } else { Ok(()) }
     }
 
+    /// Checks all that are waiting, and reports the first that is forged.
     pub fn check(&mut self) -> Result<()> {
         let waiting = std::mem::take(&mut self.0);
-        let genuine = |it: &Signed| it.signature.is_some_and(|signature| it.key.verifies(&it.message, &signature));
-        let forged = parallel::map_chunks(&waiting, 16, |chunk| chunk.iter().find(|it| !genuine(it)));
-        forged.into_iter().flatten().next().map_or(Ok(()), |Signed { seq, place, key, .. }| {
-            let message = format_args!("transaction {seq} lacks a valid signature by its authority's key, {key}");
-            Err(breach(*place, message))
-        })
+        let forged = parallel::map_chunks(&waiting, 16, |chunk| chunk.iter().find(|signed| !signed.is_genuine()));
+        let Some(Signed { seq, place, key, .. }) = forged.into_iter().flatten().next() else { return Ok(()) };
+        Err(breach(*place, format_args!("transaction {seq} lacks a valid signature by its authority's key, {key}")))
     }
 }

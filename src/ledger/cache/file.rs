@@ -21,7 +21,10 @@ pub(super) fn pack(context: &[u8], value: &impl Serialize, out: &mut Vec<u8>) ->
 
 pub(super) fn unpack<'a, T: Deserialize<'a>>(context: &[u8], bytes: &'a [u8]) -> Option<T> {
     let (value, checksum) = bytes.split_last_chunk()?;
-    (CHECKSUM.hash_parts(&[context, value]).as_bytes() == checksum).then(|| payload::decode(value).ok())?
+    if CHECKSUM.hash_parts(&[context, value]).as_bytes() != checksum {
+        return None;
+    }
+    payload::decode(value).ok()
 }
 
 /// If two programs save one name at once, its checksum may fail, and no more.

@@ -27,7 +27,7 @@ type Runs = BTreeMap<u64, Vec<Range<u64>>>;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
-    /// The last batch that is covered. Its digest ties the index to all that came before.
+    /// The start and end of the last batch that is covered. Its digest ties the index to all that came before.
     last: (Cursor, Cursor),
     /// The record types whose topics are indexed.
     codes: Vec<Code>,
@@ -75,7 +75,10 @@ impl Index {
     }
 
     fn runs_of(&self, topic: &Topic) -> Option<Vec<Range<u64>>> {
-        let hash = self.header.codes.contains(&topic.code).then(|| hash_of(topic.code, &topic.name))?;
+        if !self.header.codes.contains(&topic.code) {
+            return None;
+        }
+        let hash = hash_of(topic.code, &topic.name);
         let section = hash.checked_rem(self.header.section_ends.len().checked_sub(1)? as u64)?;
         Some(self.section::<Runs>(1 + section as usize)?.remove(&hash).unwrap_or_default())
     }
@@ -124,7 +127,9 @@ impl Contents {
         let mut sections = vec![Runs::new(); self.runs.len() / TOPICS_PER_SECTION + 1];
         for (hash, runs) in self.runs {
             let number = (hash % sections.len() as u64) as usize;
-            sections.get_mut(number).and_then(|section| section.insert(hash, runs));
+            if let Some(section) = sections.get_mut(number) {
+                section.insert(hash, runs);
+            }
         }
         let mut body = Vec::new();
         pack(&section_context(end, 0), &self.marks, &mut body)?;
@@ -144,38 +149,52 @@ impl Contents {
 pub(super) fn refresh(schema: &Schema, files: &Files, since: u64, end: Cursor) -> Result<()> {
     let topics = BTreeMap::from_iter(schema.records().filter_map(|(_, record)| Some((record.code(), record.topic?))));
     let segments = Vec::from_iter(files.segments()?.into_iter().filter(|&segment| segment <= end.place.segment));
-    // A bad section is not seen from the header, so each refresh reads one index whole.
-    let probe = segments.get(hash_of((0, 0), &end.tip.digest.to_string()) as usize % segments.len().max(1));
+    // A bad section is not seen from the header, so each refresh reads one index whole, picked by chance.
+    let chance = hash_of((0, 0), &end.tip.digest.to_string()) as usize;
+    let probed = segments.get(chance % segments.len().max(1)).copied();
     let ends = segments.iter().skip(1).chain([&end.tip.next_seq]);
-    for (&segment, &until) in
-        segments.iter().zip(ends).filter(|(segment, until)| **until > since || Some(*segment) == probe)
-    {
-        let index = Index::open(files, segment).filter(|it| topics.keys().all(|code| it.header.codes.contains(code)));
+    for (&segment, &until) in segments.iter().zip(ends) {
+        let is_probed = Some(segment) == probed;
+        if until <= since && !is_probed {
+            continue;
+        }
+        let has_every_topic = |index: &Index| topics.keys().all(|code| index.header.codes.contains(code));
+        let index = Index::open(files, segment).filter(has_every_topic);
         let is_complete = index.as_ref().is_some_and(|index| index.end().tip.next_seq >= until);
-        let contents = match index {
-            Some(_) if is_complete && Some(&segment) != probe => continue,
-            index => index.and_then(|index| index.contents()),
-        };
-        if is_complete && contents.is_some() {
+        if is_complete && !is_probed {
             continue;
         }
-        let mut contents = contents.unwrap_or_default();
-        let Some(start) = contents.last.map_or_else(|| files.start_of(segment), |(_, end)| Ok(Some(end)))? else {
-            continue;
-        };
-        if topics.is_empty() {
-            files.each_batch(start, until, |start, end| contents.cover(start, end))?;
-        } else {
-            let mut scan = Scan::new(files, start)?;
-            while scan.cursor().tip.next_seq < until
-                && let Some(batch) = scan.next()?
-            {
-                contents.add(&batch, &topics);
-            }
+        match index.and_then(|index| index.contents()) {
+            Some(_) if is_complete => {}
+            contents => extend(files, contents.unwrap_or_default(), segment..until, &topics)?,
         }
-        contents.save(files, topics.keys().copied().collect())?;
     }
     Ok(())
+}
+
+/// Adds to `contents` what it lacks of the segment that holds `transactions`, and saves it.
+fn extend(
+    files: &Files,
+    mut contents: Contents,
+    transactions: Range<u64>,
+    topics: &BTreeMap<Code, TopicOf>,
+) -> Result<()> {
+    let start = match contents.last {
+        Some((_, end)) => Some(end),
+        None => files.start_of(transactions.start)?,
+    };
+    let Some(start) = start else { return Ok(()) };
+    if topics.is_empty() {
+        files.each_batch(start, transactions.end, |start, end| contents.cover(start, end))?;
+    } else {
+        let mut scan = Scan::new(files, start)?;
+        while scan.cursor().tip.next_seq < transactions.end
+            && let Some(batch) = scan.next()?
+        {
+            contents.add(&batch, topics);
+        }
+    }
+    contents.save(files, topics.keys().copied().collect())
 }
 
 /// The start of a batch in `segment`, a little before transaction `seq`.
@@ -208,8 +227,9 @@ impl TopicSearch {
                 None => {
                     let following = segments.partition_point(|&segment| segment <= seq);
                     let Some(&segment) = segments.get(following.wrapping_sub(1)) else { return Ok(seq) };
-                    let indexed = Index::open(files, segment).and_then(|it| Some((it.runs_of(topic)?, it.end())));
-                    let (runs, covered) = indexed.map_or((Vec::new(), segment), |(runs, end)| (runs, end.tip.next_seq));
+                    let indexed = Index::open(files, segment)
+                        .and_then(|index| Some((index.runs_of(topic)?, index.end().tip.next_seq)));
+                    let (runs, covered) = indexed.unwrap_or((Vec::new(), segment));
                     let end = segments.get(following).copied().unwrap_or(u64::MAX);
                     self.runs = std::iter::once(covered..end).chain(runs.into_iter().rev()).collect();
                 }

@@ -31,8 +31,10 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     pub fn of(state: &State, from: Cursor) -> Result<Self> {
-        let (mut parts, mut lengths) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut lengths = Vec::new();
         let reducers = state.epoch.schema.reducers.len();
+        // The part after the last reducer holds the retry keys.
         for index in 0..=reducers {
             let start = parts.len();
             match state.reducer(index) {
@@ -63,7 +65,8 @@ impl Snapshot {
     }
 
     fn to_state(&self, schema: &Arc<Schema>) -> Option<State> {
-        let (mut state, mut rest) = (State::empty(schema), self.parts.as_slice());
+        let mut state = State::empty(schema);
+        let mut rest = self.parts.as_slice();
         let mut parts = self.header.lengths.iter().map(|&len| rest.split_off(..usize::try_from(len).ok()?));
         for index in 0..schema.reducers.len() {
             state.reducer_mut(index)?.load(parts.next()??).ok()?;
@@ -118,7 +121,8 @@ pub(in crate::ledger) fn resume<T>(
     files: &Files,
     replay: impl Fn(Resumed) -> Result<T>,
 ) -> Result<T> {
-    match options.trust_cache.then(|| fitting(options, files)).flatten().map(&replay) {
+    let snapshot = if options.trust_cache { fitting(options, files) } else { None };
+    match snapshot.map(&replay) {
         // Whether the log or the snapshot is at fault, only the log can say.
         None | Some(Err(Error::Inconsistent(_) | Error::Panicked(_))) => {
             replay(Resumed { state: State::empty(&options.schema), start: Cursor::default(), snapshot_len: 0 })
@@ -127,13 +131,17 @@ pub(in crate::ledger) fn resume<T>(
     }
 }
 
+/// The snapshot, if the log holds its last transaction and all the segments before that.
 fn fitting(options: &Options, files: &Files) -> Option<Resumed> {
     let snapshot = Snapshot::load(&options.schema, files)?;
     let Header { tip, from, .. } = snapshot.header;
     let mut scan = Scan::new(files, from).ok()?.skipping_to(tip.next_seq.checked_sub(1)?);
     let batch = scan.next().ok()??;
     let fits = batch.find(tip.next_seq - 1)?.digest == tip.digest && files.is_sealed_up_to(batch.start.place).ok()?;
-    let state = fits.then(|| unless_it_panics(|| snapshot.to_state(&options.schema)))??;
+    if !fits {
+        return None;
+    }
+    let state = unless_it_panics(|| snapshot.to_state(&options.schema))?;
     Some(Resumed { state, start: batch.start, snapshot_len: snapshot.len() })
 }
 
@@ -164,6 +172,7 @@ impl Audit {
         Some(Finding::new(stored.name, 0, format_args!("the snapshot {fault}")))
     }
 
+    /// A finding if the snapshot covers more than the log has.
     pub fn beyond(self, transactions: u64) -> Option<Finding> {
         let stored = self.0.filter(|snapshot| snapshot.header.tip.next_seq > transactions)?;
         let count = stored.header.tip.next_seq;

@@ -49,7 +49,7 @@ pub struct Material {
 }
 
 impl Material {
-    fn of((&digest, entry): (&Digest, &MaterialEntry)) -> Self {
+    fn of(digest: Digest, entry: &MaterialEntry) -> Self {
         let MaterialEntry { bytes, roles, private, forgotten } = entry.clone();
         Self { digest, bytes, roles, private, forgotten }
     }
@@ -58,12 +58,12 @@ impl Material {
 impl State {
     /// One piece of material, if it was ever stored.
     pub fn material(&self, digest: Digest) -> Option<Material> {
-        self.registry.material.get_key_value(&digest).map(Material::of)
+        self.registry.material.get(&digest).map(|entry| Material::of(digest, entry))
     }
 
     /// All the material that was ever stored, in the order of the digests.
     pub fn all_material(&self) -> impl Iterator<Item = Material> {
-        self.registry.material.iter().map(Material::of)
+        self.registry.material.iter().map(|(digest, entry)| Material::of(*digest, entry))
     }
 }
 

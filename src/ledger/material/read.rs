@@ -22,7 +22,8 @@ pub struct Contents {
 
 impl Read for Contents {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = buffer.split_at_mut((buffer.len() as u64).min(self.unread.end - self.unread.start) as usize).0;
+        let len = (buffer.len() as u64).min(self.unread.end - self.unread.start);
+        let (wanted, _) = buffer.split_at_mut(len as usize);
         let filled = self.file.read_into(self.unread.start, wanted).map_err(io::Error::other)?;
         self.hasher.update(wanted);
         self.unread.start += filled as u64;
@@ -40,7 +41,8 @@ impl Material {
     /// [`Error::Unavailable`] if it is forgotten, missing or changed.
     pub fn open(&self, reader: &Reader) -> Result<Contents> {
         let file = self.check(&reader.files, |_| Ok(()))?;
-        let (mut hasher, start) = (self.privacy().hasher(), self.salt_len());
+        let start = self.salt_len();
+        let mut hasher = self.privacy().hasher();
         hasher.update(&file.read(0, start as usize)?);
         Ok(Contents { file, digest: self.digest, hasher, unread: start..start + self.bytes })
     }
@@ -74,9 +76,13 @@ impl Material {
 
 /// Each piece that the ledger retains and cannot give.
 pub(in crate::ledger) fn check_all(files: &Files, state: &State) -> Vec<(Digest, Finding)> {
-    let fault =
-        |it: Material| Some((it.digest, Finding::new(name_of(it.digest), 0, it.check(files, |_| Ok(())).err()?)));
-    state.all_material().filter(|material| !material.forgotten).filter_map(fault).collect()
+    let mut faults = Vec::new();
+    for material in state.all_material().filter(|material| !material.forgotten) {
+        if let Err(error) = material.check(files, |_| Ok(())) {
+            faults.push((material.digest, Finding::new(name_of(material.digest), 0, error)));
+        }
+    }
+    faults
 }
 
 /// Copies the material that `recorded` retains, and returns what is unavailable. A file with no record

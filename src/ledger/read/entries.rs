@@ -69,7 +69,7 @@ impl Entries {
 
     /// Like [`about`](Self::about), for the first record of `entry` that has a topic, if any has.
     pub(crate) fn about_the_same_as(self, entry: &Entry) -> Self {
-        let topic = entry.records().find_map(|it| Topic::of(entry.types.known(&it.view)?, it.view.payload));
+        let topic = entry.records().find_map(|record| Topic::of(entry.types.known(&record.view)?, record.view.payload));
         Self { topic, ..self }
     }
 
@@ -80,11 +80,7 @@ impl Entries {
 
     fn advance(&mut self) -> Result<Option<Entry>> {
         loop {
-            if let Some(topic) =
-                self.topic.as_ref().filter(|_| self.reader.options.trust_cache && !self.wanted.is_empty())
-            {
-                self.wanted.start = self.search.next(&self.reader.files, topic, self.wanted.start)?;
-            }
+            self.skip_to_topic()?;
             if self.wanted.is_empty() {
                 break;
             }
@@ -98,25 +94,44 @@ impl Entries {
             if self.at_end {
                 break;
             }
-            let next = self.wanted.start;
-            let scan = match self.scan.take() {
-                Some(scan) if next <= scan.cursor().tip.next_seq.saturating_add(SHORT_HOP) => scan.skipping_to(next),
-                _ => self.reader.scan_from(next)?.beside_writer(),
-            };
-            let scan = self.scan.insert(scan);
-            self.batch = None;
-            self.batch = scan.next()?.map(Arc::new);
-            if let Some(scan) = self.scan.take_if(|_| self.batch.is_none()) {
-                self.at_end = true;
-                let tail = scan.tail()?;
-                if self.reader.with_unconfirmed {
-                    self.batch = tail.unconfirmed;
-                } else {
-                    self.unconfirmed = tail.unconfirmed_count();
-                }
-            }
+            self.read_batch()?;
         }
         Ok(None)
+    }
+
+    /// Moves past the transactions that the indexes rule out.
+    fn skip_to_topic(&mut self) -> Result<()> {
+        if let Some(topic) = &self.topic
+            && self.reader.options.trust_cache
+            && !self.wanted.is_empty()
+        {
+            self.wanted.start = self.search.next(&self.reader.files, topic, self.wanted.start)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the batch that holds the next wanted transaction, or finds the end of the log.
+    fn read_batch(&mut self) -> Result<()> {
+        let next = self.wanted.start;
+        let mut scan = match self.scan.take() {
+            Some(scan) if next <= scan.cursor().tip.next_seq.saturating_add(SHORT_HOP) => scan.skipping_to(next),
+            _ => self.reader.scan_from(next)?.beside_writer(),
+        };
+        // Dropped first, so that its buffer can serve the next.
+        self.batch = None;
+        if let Some(batch) = scan.next()? {
+            self.batch = Some(Arc::new(batch));
+            self.scan = Some(scan);
+            return Ok(());
+        }
+        self.at_end = true;
+        let tail = scan.tail()?;
+        if self.reader.with_unconfirmed {
+            self.batch = tail.unconfirmed;
+        } else {
+            self.unconfirmed = tail.unconfirmed_count();
+        }
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use wal_format::{Digest, RecordView, Tip, payload};
+use wal_format::{Digest, RecordView, payload};
 
 use crate::ledger::panics::catching_panics;
 use crate::ledger::read::type_names::TypeNames;
@@ -36,8 +36,7 @@ impl Entry {
 
     /// Reads what [`export`](Self::export) wrote.
     pub(crate) fn import(options: &Options, seq: u64, bytes: &[u8]) -> Option<Self> {
-        let (previous, stored) = bytes.split_first_chunk()?;
-        let batch = Batch::lone(Tip { next_seq: seq, digest: Digest::from_bytes(*previous) }, stored)?;
+        let batch = Batch::import(seq, bytes)?;
         Some(Self { batch: Arc::new(batch), index: 0, types: Arc::new(TypeNames::new(&options.schema, None)) })
     }
 

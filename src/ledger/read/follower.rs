@@ -86,7 +86,10 @@ impl Follower {
     pub async fn next_async(&mut self) -> Result<Entry> {
         future::poll_fn(|context| match self.try_next().transpose() {
             Some(outcome) => Poll::Ready(outcome),
-            None => wake_later(context.waker()).map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending),
+            None => match wake_later(context.waker()) {
+                Ok(()) => Poll::Pending,
+                Err(error) => Poll::Ready(Err(error)),
+            },
         })
         .await
     }

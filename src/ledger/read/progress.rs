@@ -15,7 +15,8 @@ pub(in crate::ledger) struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     pub fn of(options: &'a Options, files: &Files, scan: &Scan) -> Result<Self> {
-        let (start, mut total) = (scan.cursor().place, 0);
+        let start = scan.cursor().place;
+        let mut total = 0;
         if options.progress.is_some() {
             for segment in files.segments()?.into_iter().filter(|&segment| segment >= start.segment) {
                 total += files.segment_len(segment)?;
@@ -33,7 +34,9 @@ impl<'a> Progress<'a> {
     }
 
     fn report(&self, done: u64) {
-        self.options.progress.iter().for_each(|report| report(done, self.total));
+        if let Some(report) = &self.options.progress {
+            report(done, self.total);
+        }
     }
 }
 

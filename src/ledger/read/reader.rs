@@ -102,9 +102,13 @@ impl Reader {
         Self { options: self.options.clone().trust_cache(false), with_unconfirmed: false, ..self.clone() }
     }
 
+    /// A scan from the batch that holds `seq`.
     pub(crate) fn scan_from(&self, seq: u64) -> Result<Scan> {
-        let is_worth_it = |segment| self.options.trust_cache && seq > segment;
-        Scan::from_seq(&self.files, seq, |it| is_worth_it(it).then(|| cache::mark_before(&self.files, it, seq))?)
+        let mark_in = |segment| {
+            let is_worth_a_look = self.options.trust_cache && seq > segment;
+            if is_worth_a_look { cache::mark_before(&self.files, segment, seq) } else { None }
+        };
+        Scan::from_seq(&self.files, seq, mark_in)
     }
 
     pub(crate) fn no_such(&self, seq: u64) -> Error {

@@ -33,7 +33,9 @@ impl Replay {
     pub fn batch(&mut self, batch: &Batch, until: u64) -> Result<()> {
         self.last_batch_start = batch.start;
         catching_panics(|| {
-            while let Some(stored) = batch.find(self.state.tip.next_seq).filter(|it| it.before.next_seq < until) {
+            while self.state.tip.next_seq < until
+                && let Some(stored) = batch.find(self.state.tip.next_seq)
+            {
                 if let Err(error) = self.transaction(&stored) {
                     // A forged signature further back is the first fault, and may be the cause.
                     return self.signatures.check().and(Err(error));
@@ -53,7 +55,8 @@ impl Replay {
     }
 
     fn transaction(&mut self, stored: &Stored<'_>) -> Result<()> {
-        let (seq, envelope) = (stored.before.next_seq, &stored.view.envelope);
+        let seq = stored.before.next_seq;
+        let envelope = &stored.view.envelope;
         let broken =
             |cause: &dyn Display| breach(stored.place, format_args!("transaction {seq} breaks a rule: {cause}"));
         self.bytes += stored.view.stored_len() as u64;
@@ -61,12 +64,13 @@ impl Replay {
         if stored.before != state.tip {
             return Err(broken(&"it does not follow the transaction before it"));
         }
-        let admitted = (state.epoch.decode(&stored.view))
-            .and_then(|decoded| state.admit(seq, envelope, RetryKeys::id_of(envelope), decoded))
-            .map_err(|error| match error {
-                Error::Refused(refusal) => broken(&refusal),
-                other => broken(&other),
-            })?;
+        let decoded = state.epoch.decode(&stored.view);
+        let admitted = match decoded.and_then(|decoded| state.admit(seq, envelope, RetryKeys::id_of(envelope), decoded))
+        {
+            Ok(admitted) => admitted,
+            Err(Error::Refused(refusal)) => return Err(broken(&refusal)),
+            Err(other) => return Err(broken(&other)),
+        };
         match state.registry.key_of(envelope.authority)? {
             Some(key) => self.signatures.expect(key, self.ledger, stored)?,
             None if stored.view.signature.is_empty() => {}

@@ -29,8 +29,11 @@ impl TypeNames {
     }
 
     pub fn name_of(&self, record: &RecordView<'_>) -> &str {
-        let declared = || self.declared.get_or_init(|| self.read_declared()).get(&(record.kind, record.version));
-        self.known(record).map(|known| known.name).or_else(|| declared().map(String::as_str)).unwrap_or("unknown")
+        if let Some(known) = self.known(record) {
+            return known.name;
+        }
+        let declared = self.declared.get_or_init(|| self.read_declared());
+        declared.get(&(record.kind, record.version)).map_or("unknown", String::as_str)
     }
 
     /// A name is a courtesy, so a segment that cannot be read is left for the scan itself to report.

@@ -56,7 +56,8 @@ impl Options {
     /// # Errors
     /// As for `repair`.
     pub fn plan_repair(&self, path: impl AsRef<Path>, copy: Option<&Path>) -> Result<Repair> {
-        Ok(Job::new(self, path.as_ref(), copy)?.plan()?.0)
+        let (plan, _) = Job::new(self, path.as_ref(), copy)?.plan()?;
+        Ok(plan)
     }
 
     /// Makes a damaged ledger writable again. With a good `copy`, it takes the damaged bytes from
@@ -76,7 +77,9 @@ impl Options {
         let (plan, salvage) = job.plan()?;
         if !plan.damage.is_empty() {
             cache::clear(&job.files.dir)?;
-            job.copy.iter().try_for_each(|copy| salvage.mend(&job.files, copy))?;
+            if let Some(copy) = &job.copy {
+                salvage.mend(&job.files, copy)?;
+            }
             salvage.remove_extras(&job.files)?;
         }
         if plan.new_history {
@@ -87,6 +90,7 @@ impl Options {
     }
 }
 
+/// A ledger to repair, with the good copy if there is one.
 struct Job<'a> {
     options: &'a Options,
     files: Files,
@@ -113,25 +117,10 @@ impl<'a> Job<'a> {
             found.absorb(Reader::new(self.options.clone(), self.files.clone()).with_unconfirmed().replay())?;
         }
         if found.status < Health::Inconsistent {
-            return found
-                .sound()
-                .map(|()| (Repair { kept: found.transactions, ..Repair::default() }, Salvage::default()));
+            found.sound()?;
+            return Ok((Repair { kept: found.transactions, ..Repair::default() }, Salvage::default()));
         }
-        // Signatures are checked in bulk, so the first walk may be past a breach before it learns of it.
-        let (salvage, state) = match self.survey(None) {
-            Err(Error::Inconsistent(mut breach)) if self.copy.is_some() => {
-                breach.message += ". No copy can mend that, so repair without one";
-                return Err(Error::Inconsistent(breach));
-            }
-            Err(Error::Inconsistent(breach)) => {
-                let surveyed = self.survey(Some(&breach))?;
-                if !found.findings.contains(&breach) {
-                    found.findings.push(breach);
-                }
-                surveyed
-            }
-            surveyed => surveyed?,
-        };
+        let (salvage, state) = self.survey_up_to_breach(&mut found.findings)?;
         state.check_understood(&self.options.opaque)?;
         let kept = salvage.kept.tip.next_seq;
         if salvage.loses && self.copy.is_some() {
@@ -145,11 +134,12 @@ impl<'a> Job<'a> {
                 "transaction 0 is damaged or breaks a rule, so nothing could be kept; use a copy",
             ));
         }
-        let (note, bad_note) = match NewHistory::load(&self.files, salvage.kept.tip) {
-            Err(Error::Damaged(_)) => (None, true),
-            note => (note?.filter(|note| note.cause == Cause::Repair), false),
+        // What an interrupted repair noted that it had lost. A note that cannot be read may be of one too.
+        let lost_earlier = match NewHistory::load(&self.files, salvage.kept.tip) {
+            Err(Error::Damaged(_)) => Some(0),
+            note => note?.filter(|note| note.cause == Cause::Repair).map(|note| note.lost),
         };
-        let new_history = salvage.loses || bad_note || note.is_some();
+        let new_history = salvage.loses || lost_earlier.is_some();
         let rest = salvage.rest.iter().filter(|span| new_history && !span.bytes.is_empty());
         let mut removed = Vec::from_iter(salvage.extras.iter().chain(rest).map(Extent::from));
         if new_history {
@@ -160,12 +150,30 @@ impl<'a> Job<'a> {
         let plan = Repair {
             damage: found.findings,
             kept,
-            lost: if new_history { note.map_or(0, |note| note.lost).max(salvage.known_count - kept) } else { 0 },
+            lost: if new_history { lost_earlier.unwrap_or(0).max(salvage.known_count - kept) } else { 0 },
             new_history,
             removed,
             mended: salvage.patches.iter().map(Extent::from).collect(),
         };
         Ok((plan, salvage))
+    }
+
+    /// Like [`survey`](Self::survey), and finds any breach itself, which it adds to `findings`.
+    fn survey_up_to_breach(&self, findings: &mut Vec<Finding>) -> Result<(Salvage, State)> {
+        let mut breach = match self.survey(None) {
+            Err(Error::Inconsistent(breach)) => breach,
+            surveyed => return surveyed,
+        };
+        if self.copy.is_some() {
+            breach.message += ". No copy can mend that, so repair without one";
+            return Err(Error::Inconsistent(breach));
+        }
+        // Signatures are checked in bulk, so the first walk may be past a breach before it learns of it.
+        let surveyed = self.survey(Some(&breach))?;
+        if !findings.contains(&breach) {
+            findings.push(breach);
+        }
+        Ok(surveyed)
     }
 
     /// What can be kept, up to any damage or to `breach`, and the state that it gives.

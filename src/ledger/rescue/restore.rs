@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::thread;
 
-use wal_format::{Digest, LedgerId, Tip, payload};
+use wal_format::{Digest, LedgerId, payload};
 
 use crate::Result;
 use crate::ledger::cache::Resumed;
@@ -58,14 +58,13 @@ impl Options {
         self.schema.check()?;
         let mut replay = Some(Replay::new(ledger, State::empty(&self.schema)));
         while let Some(batch) = found.absorb(next())? {
-            let Some(batch) = batch else {
-                let state = replay.map(|replay| found.absorb(replay.finish())).transpose()?.flatten();
-                return Ok(state.inspect(|state| found.note_lacks(state, self)));
-            };
-            if let Some(running) = &mut replay {
-                replay = found.absorb(running.batch(&batch, u64::MAX))?.and(replay);
+            let Some(batch) = batch else { return found.conclude(replay, self) };
+            if let Some(running) = &mut replay
+                && found.absorb(running.batch(&batch, u64::MAX))?.is_none()
+            {
+                replay = None;
             }
-            Tip { next_seq: found.transactions, digest: found.digest } = batch.end().tip;
+            found.reach(batch.end().tip);
             observe(&batch)?;
         }
         Ok(None)
@@ -89,7 +88,8 @@ impl<'a> Restoring<'a> {
         mut next: impl FnMut() -> Result<Option<Batch>> + Send,
     ) -> Result<Self> {
         let mut staging = Staging::begin(options.directory(path)?, ledger, options.lock_wait)?;
-        let (mut found, mut last_batch_start) = (Verification::clean(), Cursor::default());
+        let mut found = Verification::clean();
+        let mut last_batch_start = Cursor::default();
         // Checking, writing and replaying overlap. Nothing that is written counts until all three are done.
         let state = thread::scope(|scope| {
             let checked = ahead(scope, std::iter::from_fn(move || next().transpose()));
@@ -118,7 +118,10 @@ impl<'a> Restoring<'a> {
 
     /// Keeps that file under its digest, or with none drops it.
     pub fn end_material(&mut self, digest: Option<Digest>) -> Result<()> {
-        self.material.take().zip(digest).map_or(Ok(()), |(draft, digest)| draft.publish(&material::name_of(digest)))
+        match (self.material.take(), digest) {
+            (Some(draft), Some(digest)) => draft.publish(&material::name_of(digest)),
+            _ => Ok(()),
+        }
     }
 
     /// Makes it a ledger, and returns the origin of its new history.

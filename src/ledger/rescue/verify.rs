@@ -54,8 +54,15 @@ pub struct Verification {
 impl Verification {
     /// Not `Default`, or `unwrap_or_default` would turn an error into a clean verdict.
     pub(crate) fn clean() -> Self {
-        let (transactions, digest, unconfirmed, findings, uninterpreted, unavailable) = Default::default();
-        Self { status: Health::Ok, transactions, digest, unconfirmed, findings, uninterpreted, unavailable }
+        Self {
+            status: Health::Ok,
+            transactions: 0,
+            digest: Digest::default(),
+            unconfirmed: 0,
+            findings: Vec::new(),
+            uninterpreted: Vec::new(),
+            unavailable: Vec::new(),
+        }
     }
 
     pub(crate) fn note(&mut self, status: Health, finding: Finding) {
@@ -64,9 +71,27 @@ impl Verification {
         self.status = self.status.max(status);
     }
 
-    pub(in crate::ledger) fn note_lacks(&mut self, state: &State, options: &Options) {
+    fn note_lacks(&mut self, state: &State, options: &Options) {
         self.uninterpreted = state.uninterpreted();
-        state.lacks(&options.opaque).into_iter().for_each(|lack| self.note(Health::NeedsUpgrade, lack));
+        for lack in state.lacks(&options.opaque) {
+            self.note(Health::NeedsUpgrade, lack);
+        }
+    }
+
+    /// Notes that the log is confirmed and intact up to `tip`.
+    pub(super) fn reach(&mut self, tip: Tip) {
+        self.transactions = tip.next_seq;
+        self.digest = tip.digest;
+    }
+
+    /// Ends a replay, and returns its state if every rule held. `None` is one that has met a broken rule already.
+    pub(super) fn conclude(&mut self, replay: Option<Replay>, options: &Options) -> Result<Option<State>> {
+        let Some(replay) = replay else { return Ok(None) };
+        let state = self.absorb(replay.finish())?;
+        if let Some(state) = &state {
+            self.note_lacks(state, options);
+        }
+        Ok(state)
     }
 
     /// The gravest finding as an error, unless the ledger is intact and understood.
@@ -100,7 +125,8 @@ impl Options {
     /// Only if it could not look: there is no ledger, or a file cannot be opened. Damage is a
     /// result, not an error.
     pub fn verify(&self, path: impl AsRef<Path>) -> Result<Verification> {
-        Ok(self.verify_with(path.as_ref(), &mut |_| Ok(()))?.0)
+        let (found, _) = self.verify_with(path.as_ref(), &mut |_| Ok(()))?;
+        Ok(found)
     }
 
     /// Shows `observe` each intact batch, and also returns the state if every rule held.
@@ -147,27 +173,32 @@ impl Reader {
         let mut progress = Progress::of(&self.options, &self.files, &scan)?;
         // After a broken rule the state means nothing, but the bytes can still be checked.
         let mut replay = Some(Replay::new(self.files.ledger, State::empty(&self.options.schema)));
-        let ended = loop {
+        let reached_end = loop {
             let batch = match found.absorb(self.unreadable_as_damage(&mut scan))? {
                 Some(Some(batch)) => batch,
-                end => break end.is_some(),
+                Some(None) => break true,
+                None => break false,
             };
             if let Some(running) = &mut replay {
                 let outcome = running.batch(&batch, snapshot.due_at()).and_then(|()| {
                     found.findings.extend(snapshot.compare(&running.state));
                     running.batch(&batch, u64::MAX)
                 });
-                replay = found.absorb(outcome)?.and(replay);
+                if found.absorb(outcome)?.is_none() {
+                    replay = None;
+                }
             }
             observe(&batch)?;
             progress.advance(&batch);
         };
-        Tip { next_seq: found.transactions, digest: found.digest } = scan.cursor().tip;
-        let state = replay.map(|replay| found.absorb(replay.finish())).transpose()?.flatten();
-        state.iter().for_each(|state| found.note_lacks(state, &self.options));
-        let unconfirmed =
-            if ended { self.verify_tail(found, scan) } else { self.verify_past_damage(found, scan).map(|()| None) }?;
-        found.findings.extend(snapshot.beyond(found.transactions + found.unconfirmed).filter(|_| ended));
+        found.reach(scan.cursor().tip);
+        let state = found.conclude(replay, &self.options)?;
+        if !reached_end {
+            self.verify_past_damage(found, scan)?;
+            return Ok(Verified { state, unconfirmed: None });
+        }
+        let unconfirmed = self.verify_tail(found, scan)?;
+        found.findings.extend(snapshot.beyond(found.transactions + found.unconfirmed));
         Ok(Verified { state, unconfirmed })
     }
 

@@ -11,6 +11,29 @@ use crate::ledger::{Grammar, Record};
 ///
 /// A ledger records which version is in force, and only an upgrade changes that. `Input` is the
 /// reducer's `Record` type.
+///
+/// ```
+/// use sealbook::{Capability};
+/// # use serde::{Deserialize, Serialize};
+/// # macro_rules! record { ($type:ident, $kind:literal, $name:literal) => {
+/// #     #[derive(Serialize, Deserialize)] struct $type;
+/// #     impl sealbook::Record for $type { const KIND: u32 = $kind; const NAME: &str = $name; }
+/// #     impl From<$type> for Order { fn from(record: $type) -> Self { Self::$type(record) } }
+/// # } }
+/// # record!(Placed, 1024, "placed");
+/// # record!(Cancelled, 1025, "cancelled");
+///
+/// // `Placed` and `Cancelled` are records, and each converts into an `Order`.
+/// enum Order { Placed(Placed), Cancelled(Cancelled) }
+///
+/// fn capabilities() -> Vec<Capability<Order>> {
+///     vec![
+///         Capability::version(1).record::<Placed>(),
+///         Capability::version(2).record::<Placed>().record::<Cancelled>(),
+///     ]
+/// }
+/// # assert_eq!(capabilities().len(), 2);
+/// ```
 pub struct Capability<Input> {
     pub(in crate::ledger) rules: Rules,
     input: PhantomData<fn() -> Input>,
@@ -45,6 +68,7 @@ impl<Input: Send + 'static> Capability<Input> {
 #[derive(Clone)]
 pub(in crate::ledger) struct Rules {
     pub version: u32,
+    /// The record types that may appear anywhere.
     pub free: Vec<RecordType>,
     pub productions: Vec<Arc<Production>>,
 }
@@ -56,7 +80,11 @@ impl Rules {
     }
 
     pub fn declaration(&self, name: &str) -> Declaration {
-        let declare = |it: &RecordType| DeclaredRecord { kind: it.kind, version: it.version, name: it.name.into() };
+        let declare = |record: &RecordType| DeclaredRecord {
+            kind: record.kind,
+            version: record.version,
+            name: record.name.into(),
+        };
         let mut records: Vec<_> = self.records().map(declare).collect();
         records.sort();
         records.dedup();

@@ -18,6 +18,7 @@ pub(in crate::ledger) const REGISTRY: usize = 0;
 #[derive(Clone)]
 pub(in crate::ledger) struct Schema {
     pub reducers: Vec<ReducerType>,
+    /// Every record type, by its kind and version.
     pub by_code: BTreeMap<(u32, u8), RecordType>,
     /// Both are worked out once, since a program may open its ledger thousands of times.
     checked: OnceLock<Result<()>>,
@@ -52,11 +53,14 @@ impl Schema {
         if self.reducers.iter().any(|known| known.type_id == TypeId::of::<R>()) {
             return;
         }
-        (self.checked, self.snapshot_name) = Default::default();
+        self.checked.take();
+        self.snapshot_name.take();
         let declare =
             |capability: crate::ledger::Capability<_>| (capability.rules.declaration(R::NAME), capability.rules);
         let capabilities: Vec<_> = R::capabilities().into_iter().map(declare).collect();
-        self.by_code.extend(capabilities.iter().flat_map(|(_, rules)| rules.records()).map(|it| (it.code(), *it)));
+        for record in capabilities.iter().flat_map(|(_, rules)| rules.records()) {
+            self.by_code.insert(record.code(), *record);
+        }
         self.reducers.push(ReducerType {
             name: R::NAME,
             state_version: R::STATE_VERSION,
@@ -100,9 +104,10 @@ impl Schema {
 
     /// The capability that `name` or `name/version` means. A bare name means the newest version.
     pub fn resolve(&self, text: &str) -> Result<&Declaration> {
-        let named = |id: &CapabilityId| id.name == text || id.to_string() == text;
-        self.declarations().filter(|it| named(&it.id)).max_by_key(|it| it.id.version).ok_or_else(|| {
-            let known: Vec<_> = self.declarations().map(|it| it.id.to_string()).collect();
+        let is_named = |declared: &&Declaration| declared.id.name == text || declared.id.to_string() == text;
+        let newest = self.declarations().filter(is_named).max_by_key(|declared| declared.id.version);
+        newest.ok_or_else(|| {
+            let known: Vec<_> = self.declarations().map(|declared| declared.id.to_string()).collect();
             Error::invalid(format_args!("this program has no capability {text:?}; it has {}", known.join(", ")))
         })
     }

@@ -79,11 +79,14 @@ impl Declaration {
     /// Checks that it shares no code with a capability of another name.
     pub fn check_apart_from(&self, other: &Self) -> Result<(), String> {
         let in_other = |kind: &u32| other.records.binary_search_by_key(kind, |record| record.kind).is_ok();
-        let shared = (self.records.iter().map(|record| record.kind).find(in_other))
-            .or_else(|| self.transactions.iter().copied().find(|kind| other.transactions.binary_search(kind).is_ok()));
-        match shared.filter(|_| self.id.name != other.id.name) {
-            Some(kind) => Err(format!("the capabilities {} and {} both use the code {kind}", self.id, other.id)),
-            None => Ok(()),
+        let shared_record = self.records.iter().map(|record| record.kind).find(in_other);
+        let shared_transaction =
+            self.transactions.iter().copied().find(|kind| other.transactions.binary_search(kind).is_ok());
+        match shared_record.or(shared_transaction) {
+            Some(kind) if self.id.name != other.id.name => {
+                Err(format!("the capabilities {} and {} both use the code {kind}", self.id, other.id))
+            }
+            _ => Ok(()),
         }
     }
 }

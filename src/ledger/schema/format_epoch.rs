@@ -42,16 +42,19 @@ pub(in crate::ledger) struct FormatEpoch {
     pub unknown: Vec<(CapabilityId, u64)>,
 }
 
+/// Where the records of one type go.
 struct Route {
     code: (u32, u8),
     capability: Arc<CapabilityId>,
+    /// `None` if this program does not know the capability.
     known: Option<Known>,
 }
 
 struct Known {
     reducer: usize,
     record: RecordType,
-    free: bool,
+    /// Whether it may appear in any transaction, and not only where a grammar has it.
+    is_free: bool,
 }
 
 impl FormatEpoch {
@@ -80,7 +83,7 @@ impl FormatEpoch {
             let code = (record.kind, record.version);
             let known = known.and_then(|(reducer, rules)| {
                 let record = *rules.records().find(|record| record.code() == code)?;
-                Some(Known { reducer, record, free: rules.free.iter().any(|free| free.code() == code) })
+                Some(Known { reducer, record, is_free: rules.free.iter().any(|free| free.code() == code) })
             });
             Route { code, capability: capability.clone(), known }
         }));
@@ -102,14 +105,19 @@ impl FormatEpoch {
 
     /// The type that JSON means by this name: the version in force, or else the newest known.
     pub fn record_named(&self, name: &str, version: Option<u8>) -> Option<&RecordType> {
-        let fits = |record: &&RecordType| record.name == name && version.is_none_or(|it| it == record.version);
-        let in_force = self.records.iter().rev().filter_map(|route| Some(&route.known.as_ref()?.record)).find(fits);
-        in_force.or_else(|| self.schema.records().map(|(_, record)| record).filter(fits).max_by_key(|it| it.version))
+        let fits =
+            |record: &&RecordType| record.name == name && version.is_none_or(|version| version == record.version);
+        let mut in_force =
+            self.records.iter().rev().filter_map(|route| route.known.as_ref()).map(|known| &known.record);
+        let newest_known =
+            || self.schema.records().map(|(_, record)| record).filter(fits).max_by_key(|record| record.version);
+        in_force.find(fits).or_else(newest_known)
     }
 
     /// Refuses records that are not a host's to write, and works out the kind of the transaction.
     /// Where no kind fits, it gives the nearest, so that [`decode`](Self::decode) can say why.
     pub fn kind_for(&self, records: Records<'_>, sender: Sender) -> Result<u32> {
+        // The first record that only a grammar allows.
         let mut bound = None;
         for route in records.clone().filter_map(|record| self.route(&record)) {
             let Some(known) = &route.known else {
@@ -118,14 +126,17 @@ impl FormatEpoch {
             if known.reducer == REGISTRY && sender == Sender::Host {
                 return Err(Error::refused(format!("only the ledger itself writes `{}` records", known.record.name)));
             }
-            bound = bound.or(Some(known).filter(|known| !known.free));
+            if bound.is_none() && !known.is_free {
+                bound = Some(known);
+            }
         }
         let Some(bound) = bound else { return Ok(FREE_FORM) };
-        let candidates = (self.kinds.iter().filter_map(|(_, known)| Some(&known.as_ref()?.1)))
-            .filter(|production| production.records().any(|record| record.code() == bound.record.code()));
-        let nearest =
-            candidates.min_by_key(|production| !production.matches(self.codes_of(bound.reducer, records.clone())));
-        Ok(nearest.map_or(FREE_FORM, |production| production.kind))
+        let grammars = self.kinds.iter().filter_map(|(_, known)| known.as_ref()).map(|(_, production)| production);
+        let mut candidates =
+            grammars.filter(|production| production.records().any(|record| record.code() == bound.record.code()));
+        let fitting =
+            candidates.clone().find(|production| production.matches(self.codes_of(bound.reducer, records.clone())));
+        Ok(fitting.or_else(|| candidates.next()).map_or(FREE_FORM, |production| production.kind))
     }
 
     /// Checks all that needs no state: the capabilities, the grammar and the payloads.
@@ -134,8 +145,8 @@ impl FormatEpoch {
         let mut decoded = Decoded::new();
         for record in transaction.records() {
             let route = self.route(&record).ok_or_else(|| self.not_in_force(&record))?;
-            let Some(Known { reducer, record: known, free }) = &route.known else { continue };
-            if !free && grammar.is_none_or(|(owner, _)| owner != reducer) {
+            let Some(Known { reducer, record: known, is_free }) = &route.known else { continue };
+            if !is_free && grammar.is_none_or(|(owner, _)| owner != reducer) {
                 let rule = "belongs in a transaction of its own kind, and a transaction has one kind";
                 return Err(Error::refused(format!("a `{}` record {rule}", known.name)));
             }
@@ -148,21 +159,27 @@ impl FormatEpoch {
                 })?;
             }
         }
-        if let Some((reducer, production)) = grammar {
-            if !production.matches(self.codes_of(*reducer, transaction.records())) {
-                return Err(Error::refused(production.to_string()));
-            }
-            let writer = transaction.envelope.authority;
-            if let Some(required) = production.authority.filter(|&required| required != writer) {
-                let name = production.name;
-                return Err(Error::refused(format!(
-                    "a `{name}` transaction needs the authority {required:?}, not {writer:?}"
-                )));
-            }
+        if let Some(grammar) = grammar {
+            self.check_grammar(grammar, transaction)?;
         }
         Ok(decoded)
     }
 
+    fn check_grammar(&self, (reducer, production): &OwnedGrammar, transaction: &TransactionView<'_>) -> Result<()> {
+        if !production.matches(self.codes_of(*reducer, transaction.records())) {
+            return Err(Error::refused(production.to_string()));
+        }
+        let writer = transaction.envelope.authority;
+        if let Some(required) = production.authority.filter(|&required| required != writer) {
+            let name = production.name;
+            return Err(Error::refused(format!(
+                "a `{name}` transaction needs the authority {required:?}, not {writer:?}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// `None` if the transaction has no grammar, or one that this program does not know.
     fn grammar_of(&self, transaction: &TransactionView<'_>) -> Result<Option<&OwnedGrammar>> {
         let kind = transaction.envelope.kind;
         if kind == FREE_FORM {
@@ -172,9 +189,11 @@ impl FormatEpoch {
         found.ok_or_else(|| Error::refused(format!("no capability in force has transactions of kind {kind}")))
     }
 
+    /// The codes of those of `records` that belong to one reducer.
     fn codes_of(&self, reducer: usize, records: Records<'_>) -> impl Iterator<Item = (u32, u8)> {
         let routes = records.filter_map(|record| self.route(&record));
-        routes.filter(move |route| route.known.as_ref().is_some_and(|it| it.reducer == reducer)).map(|route| route.code)
+        let belongs = move |route: &&Route| route.known.as_ref().is_some_and(|known| known.reducer == reducer);
+        routes.filter(belongs).map(|route| route.code)
     }
 
     #[inline]

@@ -9,6 +9,25 @@ use crate::ledger::schema::record::RecordType;
 /// The grammar covers the records of its own capability. Records that other capabilities allow
 /// anywhere may ride along in the same transaction. Each step takes as many records as it can.
 /// A committer never names the kind: it follows from the records.
+///
+/// ```
+/// use sealbook::{Capability, Grammar};
+/// # use serde::{Deserialize, Serialize};
+/// # macro_rules! record { ($type:ident, $kind:literal, $name:literal) => {
+/// #     #[derive(Serialize, Deserialize)] struct $type;
+/// #     impl sealbook::Record for $type { const KIND: u32 = $kind; const NAME: &str = $name; }
+/// #     impl From<$type> for Order { fn from(record: $type) -> Self { Self::$type(record) } }
+/// # } }
+/// # record!(Placed, 1024, "placed");
+/// # record!(Item, 1025, "item");
+///
+/// // `Placed` and `Item` are records, and each converts into an `Order`.
+/// enum Order { Placed(Placed), Item(Item) }
+///
+/// // An order is placed with at least one item, and only by the shop.
+/// let place = Grammar::new(1024, "place").one::<Placed>().one::<Item>().many::<Item>().by("shop");
+/// let capability: Capability<Order> = Capability::version(1).transaction(place);
+/// ```
 pub struct Grammar<Input> {
     pub(in crate::ledger) production: Production,
     input: PhantomData<fn() -> Input>,
@@ -96,13 +115,19 @@ impl Production {
         self.steps.iter().map(|step| &step.record)
     }
 
+    /// Whether records with these codes, in this order, fit the steps.
     pub fn matches(&self, codes: impl Iterator<Item = (u32, u8)>) -> bool {
         let mut codes = codes.peekable();
-        let mut satisfies = |step: &Step| {
-            let taken = std::iter::from_fn(|| codes.next_if_eq(&step.record.code()));
-            taken.take(step.most).count() >= step.least
-        };
-        self.steps.iter().all(&mut satisfies) && codes.next().is_none()
+        for step in &self.steps {
+            let mut taken = 0;
+            while taken < step.most && codes.next_if_eq(&step.record.code()).is_some() {
+                taken += 1;
+            }
+            if taken < step.least {
+                return false;
+            }
+        }
+        codes.next().is_none()
     }
 }
 

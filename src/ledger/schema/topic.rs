@@ -23,7 +23,8 @@ impl Topic {
 
     /// A record that cannot be decoded counts, so that whoever reads it gets the error.
     pub fn is_in(&self, transaction: &TransactionView<'_>) -> bool {
+        let Some(topic_of) = self.of else { return false };
         let mut records = transaction.records().filter(|record| (record.kind, record.version) == self.code);
-        self.of.is_some_and(|of| records.any(|record| of(record.payload).is_none_or(|name| name == self.name)))
+        records.any(|record| topic_of(record.payload).is_none_or(|name| name == self.name))
     }
 }

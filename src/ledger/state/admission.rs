@@ -7,6 +7,7 @@ use wal_format::{Envelope, Tip};
 use crate::ledger::auth::authority::ENGINE;
 use crate::ledger::schema::catalog::REGISTRY;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch};
+use crate::ledger::schema::registry::records::{CREATE, OPEN_WRITER};
 use crate::ledger::state::retry_keys::KeyId;
 use crate::ledger::{Authority, Context, SigningKey, State, time};
 use crate::{Error, Result};
@@ -33,11 +34,11 @@ impl State {
         mut decoded: Decoded,
     ) -> Result<Admitted> {
         let authority = envelope.authority;
-        let own = matches!(decoded.as_slice(), [(REGISTRY, _)]);
-        if seq == 0 && !(own && envelope.kind == 1) {
+        let is_own = matches!(decoded.as_slice(), [(REGISTRY, _)]);
+        if seq == 0 && !(is_own && envelope.kind == CREATE) {
             return Err(Error::refused("transaction 0 must create the ledger"));
         }
-        if authority == ENGINE && !(own && envelope.kind <= 2) {
+        if authority == ENGINE && !(is_own && envelope.kind <= OPEN_WRITER) {
             return Err(Error::refused(format!("the authority {ENGINE:?} is the ledger's own")));
         }
         if let Some(first) = key.and_then(|key| self.retry_keys.first_use(key)) {
@@ -56,7 +57,7 @@ impl State {
 
     /// Applies the transaction that takes the chain to `tip`.
     pub(in crate::ledger) fn apply(&mut self, Admitted { changes, key }: Admitted, tip: Tip) {
-        let enabled = self.registry.enabled.len();
+        let capabilities_before = self.registry.enabled.len();
         for (index, change) in changes {
             if let (Some(reducer), Some(change)) = (self.reducer_mut(index), change) {
                 reducer.apply(change);
@@ -65,7 +66,7 @@ impl State {
         if let Some(key) = key {
             self.retry_keys.insert(key, self.tip.next_seq);
         }
-        if self.registry.enabled.len() != enabled {
+        if self.registry.enabled.len() != capabilities_before {
             self.refresh_epoch();
         }
         self.tip = tip;

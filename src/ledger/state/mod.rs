@@ -23,6 +23,21 @@ const STATE: Domain = Domain::new("sealbook state");
 
 /// All that follows from the log up to some transaction: each reducer's state, and what the
 /// ledger records about itself.
+///
+/// ```
+/// use sealbook::Options;
+/// use sealbook::events::{Body, Event, Streams};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = Options::built_in().create(directory.path())?;
+/// let first = ledger.commit(&Event::new("runs", Body::of(&1)?))?;
+/// ledger.commit(&Event::new("runs", Body::of(&2)?))?;
+///
+/// let state = ledger.reader().replay_to(first.seq)?;
+/// assert_eq!(state.get::<Streams>()?.version("runs"), 1);
+/// assert_eq!(state.digest(), first.digest);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct State {
     pub(in crate::ledger) tip: Tip,
     pub(in crate::ledger) epoch: Arc<FormatEpoch>,
@@ -144,9 +159,13 @@ impl State {
     }
 
     pub(in crate::ledger) fn check_understood(&self, opaque: &[String]) -> Result<()> {
-        self.lacks(opaque).into_iter().next().map_or(Ok(()), |lack| Err(Error::NeedsUpgrade(lack)))
+        match self.lacks(opaque).into_iter().next() {
+            Some(lack) => Err(Error::NeedsUpgrade(lack)),
+            None => Ok(()),
+        }
     }
 
+    /// A reducer by its index in the schema, where the registry comes first.
     pub(in crate::ledger) fn reducer(&self, index: usize) -> Option<&dyn AnyReducer> {
         match index.checked_sub(REGISTRY + 1) {
             None => Some(&self.registry),
@@ -170,16 +189,17 @@ impl State {
         &self,
         encode: fn(&dyn AnyReducer, &mut Vec<u8>) -> Result<(), PayloadError>,
     ) -> Result<BTreeMap<&'static str, Digest>> {
-        let digest = |(index, ReducerType { name, .. }): (usize, &ReducerType)| {
+        let mut digests = BTreeMap::new();
+        for (index, ReducerType { name, .. }) in self.epoch.schema.reducers.iter().enumerate().skip(REGISTRY + 1) {
+            let is_in_force = self.epoch.version_of(index) > 0;
+            let Some(reducer) = self.reducer(index).filter(|_| is_in_force) else { continue };
             let mut bytes = Vec::new();
-            let encoded =
-                catching_panics(|| Ok(self.reducer(index).map_or(Ok(()), |reducer| encode(reducer, &mut bytes))))?;
+            let encoded = catching_panics(|| Ok(encode(reducer, &mut bytes)))?;
             encoded
                 .map_err(|cause| Error::invalid(format_args!("the state of `{name}` cannot be serialised: {cause}")))?;
-            Ok((*name, STATE.hash(&bytes)))
-        };
-        let types = self.epoch.schema.reducers.iter().enumerate().skip(REGISTRY + 1);
-        types.filter(|(index, _)| self.epoch.version_of(*index) > 0).map(digest).collect()
+            digests.insert(*name, STATE.hash(&bytes));
+        }
+        Ok(digests)
     }
 
     fn has<R: Reducer>(&self) -> bool {

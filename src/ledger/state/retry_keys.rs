@@ -16,7 +16,8 @@ pub(in crate::ledger) struct RetryKeys(BTreeMap<KeyId, u64>);
 
 impl RetryKeys {
     pub fn id_of(envelope: &Envelope<'_>) -> Option<KeyId> {
-        let (authority, key) = (envelope.authority.as_bytes(), envelope.key?.as_bytes());
+        let key = envelope.key?.as_bytes();
+        let authority = envelope.authority.as_bytes();
         let digest = KEY.hash_parts(&[&[authority.len() as u8], authority, key]);
         let [high, low, ..] = digest.as_bytes().as_chunks().0 else { return None };
         Some((u64::from_le_bytes(*high), u64::from_le_bytes(*low)))

@@ -13,6 +13,9 @@ use crate::{Error, Finding, Result};
 
 pub(in crate::ledger) const FILE: &str = crate::wal::NEW_HISTORY;
 
+/// An origin has at most 255 bytes, and a new one ends with a slash and 16 digits.
+const LONGEST_STEM: usize = 238;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::ledger) struct NewHistory {
     pub after: Tip,
@@ -51,7 +54,7 @@ impl NewHistory {
     /// The origin is drawn only now, so that two copies of one backup do not share it.
     pub fn into_record(self, files: &Files, registry: &Registry) -> Result<HistoryStarted> {
         let first = registry.origins.first().map_or("", String::as_str);
-        let stem = first.split_at(first.floor_char_boundary(238)).0;
+        let (stem, _) = first.split_at(first.floor_char_boundary(LONGEST_STEM));
         let cause = match self.cause {
             Cause::Backup => "backup",
             Cause::Restore => "restore",

@@ -45,7 +45,9 @@ impl Registry {
     /// The newest version of each capability.
     pub fn in_force(&self) -> impl Iterator<Item = &Declaration> {
         let all = || self.enabled.iter().map(|(_, declared)| declared);
-        all().filter(move |it| all().all(|other| other.id.name != it.id.name || other.id.version <= it.id.version))
+        let is_superseded =
+            move |id: &CapabilityId| all().any(|other| other.id.name == id.name && other.id.version > id.version);
+        all().filter(move |declared| !is_superseded(&declared.id))
     }
 
     pub fn origin(&self) -> &str {

@@ -10,6 +10,10 @@ use crate::wal::Quarantined;
 /// Codes below this are the registry's.
 pub(crate) const FIRST_DOMAIN_KIND: u32 = 32;
 
+/// Transaction kinds of the registry that admission singles out.
+pub(in crate::ledger) const CREATE: u32 = 1;
+pub(in crate::ledger) const OPEN_WRITER: u32 = 2;
+
 /// Defines each record, and the enum that the registry takes them as.
 macro_rules! records {
     ($(

@@ -12,10 +12,13 @@ impl Reducer for Registry {
     type Change = (u64, Vec<RegistryRecord>);
 
     fn capabilities() -> Vec<Capability<RegistryRecord>> {
-        let open = Grammar::new(2, "open_writer").one::<WriterOpened>().many::<TailCut>().optional::<HistoryStarted>();
+        let open = Grammar::new(OPEN_WRITER, "open_writer")
+            .one::<WriterOpened>()
+            .many::<TailCut>()
+            .optional::<HistoryStarted>();
         vec![
             Capability::version(1)
-                .transaction(Grammar::new(1, "create").one::<LedgerCreated>().by(ENGINE))
+                .transaction(Grammar::new(CREATE, "create").one::<LedgerCreated>().by(ENGINE))
                 .transaction(open.by(ENGINE))
                 .transaction(Grammar::new(3, "upgrade").one::<Upgraded>())
                 .transaction(Grammar::new(4, "register_reader").one::<ReaderRegistered>())
@@ -29,7 +32,9 @@ impl Reducer for Registry {
     }
 
     fn check(&self, records: Vec<RegistryRecord>, context: &Context<'_>) -> Result<Self::Change, Refusal> {
-        records.iter().try_for_each(|record| self.check_record(record, context))?;
+        for record in &records {
+            self.check_record(record, context)?;
+        }
         Ok((context.seq, records))
     }
 
@@ -41,7 +46,9 @@ impl Reducer for Registry {
                     self.origins.push(created.origin);
                     self.segment_size = created.segment_size;
                     self.first_root_key.clone_from(&created.root_key);
-                    self.authorities.extend(created.root_key.map(|key| (ROOT.into(), Some(key))));
+                    if let Some(key) = created.root_key {
+                        self.authorities.insert(ROOT.into(), Some(key));
+                    }
                     self.enabled.extend(created.capabilities.into_iter().map(|declared| (seq, declared)));
                 }
                 RegistryRecord::WriterOpened(opened) => self.writer_epoch = opened.epoch,

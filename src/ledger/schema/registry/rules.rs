@@ -39,7 +39,8 @@ impl Registry {
             }
             RegistryRecord::MaterialStored(MaterialStored { digest, bytes, role, private }) => {
                 check_role(role)?;
-                let agrees = self.material.get(digest).is_none_or(|it| (it.bytes, it.private) == (*bytes, *private));
+                let agrees =
+                    self.material.get(digest).is_none_or(|known| known.bytes == *bytes && known.private == *private);
                 require(agrees, || format!("the material {digest} was stored before with another size or privacy"))
             }
             RegistryRecord::MaterialForgotten(MaterialForgotten { digest, .. }) => {
@@ -92,9 +93,13 @@ fn check_creation(created: &LedgerCreated, context: &Context<'_>) -> Ruling {
     require(context.seq == 0, || "only transaction 0 creates the ledger".into())?;
     check_origin(&created.origin)?;
     require(created.segment_size >= SMALLEST_SEGMENT, || format!("a segment holds at least {SMALLEST_SEGMENT} bytes"))?;
-    created.root_key.iter().try_for_each(check_key)?;
-    let all = &created.capabilities;
-    all.iter().enumerate().try_for_each(|(index, new)| check_capability(new, all.iter().take(index)))
+    if let Some(key) = &created.root_key {
+        check_key(key)?;
+    }
+    for (index, new) in created.capabilities.iter().enumerate() {
+        check_capability(new, created.capabilities.iter().take(index))?;
+    }
+    Ok(())
 }
 
 fn check_capability<'a>(new: &Declaration, earlier: impl Iterator<Item = &'a Declaration>) -> Ruling {
@@ -112,8 +117,8 @@ fn check_capability<'a>(new: &Declaration, earlier: impl Iterator<Item = &'a Dec
 
 /// An origin is the first line of a checkpoint.
 fn check_origin(origin: &str) -> Ruling {
-    let plain = !origin.contains(|it: char| it.is_whitespace() || it.is_control() || it == '+');
-    require(plain && (1..=LONGEST_NAME).contains(&origin.len()), || {
+    let is_plain = !origin.contains(|letter: char| letter.is_whitespace() || letter.is_control() || letter == '+');
+    require(is_plain && (1..=LONGEST_NAME).contains(&origin.len()), || {
         format!("the origin {origin:?} is not 1 to {LONGEST_NAME} bytes with no space or `+`, like example.com/evals")
     })
 }
