@@ -77,6 +77,7 @@ pub mod evolve;
 pub mod fog;
 mod json;
 mod ledger;
+mod macros;
 pub mod material;
 mod memory;
 #[cfg(feature = "mirror")]

@@ -1,4 +1,4 @@
-//! Users' text in messages, and types that are stored as text.
+//! Users' text, and amounts, in messages.
 
 use std::borrow::Cow;
 
@@ -32,58 +32,4 @@ pub fn some_of(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 #[cfg(feature = "ops")]
 pub(crate) fn count(amount: u64, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
-}
-
-/// Makes a type serialise through `Display` and `FromStr`. `$names` are its only values, if it has few.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __serde_as_text {
-    ($type:ty $(, $names:literal)*) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-                to.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-
-        $crate::__schema_of_text!($type $(, $names)*);
-    };
-}
-pub(crate) use __serde_as_text as serde_as_text;
-
-// A macro's own `cfg` would be read in the crate that calls it, so there are two.
-#[cfg(feature = "ops")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __schema_of_text {
-    ($type:ty $(, $names:literal)*) => {
-        impl $crate::__schemars::JsonSchema for $type {
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($type).into()
-            }
-
-            fn schema_id() -> std::borrow::Cow<'static, str> {
-                std::any::type_name::<Self>().into()
-            }
-
-            fn json_schema(_: &mut $crate::__schemars::SchemaGenerator) -> $crate::__schemars::Schema {
-                match <&[&str]>::from(&[$($names),*][..]) {
-                    [] => $crate::__schemars::json_schema!({"type": "string"}),
-                    names => $crate::__schemars::json_schema!({"type": "string", "enum": names}),
-                }
-            }
-        }
-    };
-}
-
-#[cfg(not(feature = "ops"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __schema_of_text {
-    ($($any:tt)*) => {};
 }

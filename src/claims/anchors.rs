@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::experiment::Experiment;
+use super::reasons::Reasons;
 use super::records::Committed;
-use super::verdict::Reasons;
 use super::{Rule, Verdict};
 use crate::domain::encoded;
 use crate::proof::{Checkpoint, ConsistencyProof, InclusionProof, Tree};
@@ -38,7 +38,8 @@ pub(super) struct Proofs {
 impl Anchors {
     /// Proves what the ledger can, and completes the verdict.
     pub(super) fn prove(&self, reader: &Reader, experiment: &Experiment, verdict: &mut Verdict) -> Result<Proofs> {
-        let (mut proofs, mut reasons) = (Proofs::default(), Reasons::default());
+        let mut proofs = Proofs::default();
+        let mut reasons = Reasons::default();
         if self.anchor.is_some() || self.checkpoint.is_some() {
             let tree = Tree::of(reader)?;
             let mut prove = |held: &Option<Checkpoint>, seq: Option<u64>| {
@@ -64,15 +65,16 @@ impl Anchors {
         let Verdict { experiment, manifest_digest, claim, receipt, .. } = &*verdict;
         let commit =
             Committed { experiment: experiment.clone(), manifest_digest: *manifest_digest, claim: claim.clone() };
-        let is_commit =
-            |proof: &InclusionProof| proves(proof, &commit) && receipt.iter().all(|it| it.committed_at == proof.seq());
+        let is_commit = |proof: &InclusionProof| {
+            proves(proof, &commit) && receipt.iter().all(|receipt| receipt.committed_at == proof.seq())
+        };
         if !proofs.commit.iter().all(is_commit) {
             reasons.note(Rule::CheckpointMismatch, "the anchor does not cover this manifest and claim");
         }
         let is_close = |proof: &InclusionProof| {
-            receipt
-                .as_ref()
-                .is_some_and(|it| proves(proof, it) && it.first_evidence.unwrap_or(it.committed_at) < proof.seq())
+            receipt.as_ref().is_some_and(|receipt| {
+                proves(proof, receipt) && receipt.first_evidence.unwrap_or(receipt.committed_at) < proof.seq()
+            })
         };
         if !proofs.close.iter().all(is_close) {
             reasons.note(Rule::CheckpointMismatch, "the checkpoint does not cover this receipt");
@@ -167,6 +169,6 @@ fn same(one: &Checkpoint, other: &Checkpoint) -> bool {
 /// Whether a proof leads from a transaction whose first `R` is this one.
 fn proves<R: Record>(proof: &InclusionProof, record: &R) -> bool {
     let Some(entry) = proof.check_path().ok().and_then(|_| proof.transaction(&Options::new())) else { return false };
-    let first = entry.records().find(|it| (it.kind(), it.version()) == (R::KIND, R::VERSION));
-    first.is_some_and(|it| it.payload() == encoded(record))
+    let first = entry.records().find(|stored| (stored.kind(), stored.version()) == (R::KIND, R::VERSION));
+    first.is_some_and(|stored| stored.payload() == encoded(record))
 }

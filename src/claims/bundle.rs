@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::anchors::Proofs;
 use super::private::Opening;
-use super::verdict::Reasons;
+use super::reasons::Reasons;
 use super::{Anchors, Claim, ClaimReceipt, Evidence, Manifest, Related, Rule, Status, Verdict};
 use crate::domain::{encoded, quoted};
 use crate::{Error, Result};
@@ -38,8 +38,16 @@ impl Bundle {
         proofs: Proofs,
         of: &Verdict,
     ) -> Self {
-        let (claim, receipt, related) = (of.claim.clone(), of.receipt.clone(), of.related.clone());
-        Self(Contents { format: FORMAT.into(), manifest, claim, evidence, openings, receipt, proofs, related })
+        Self(Contents {
+            format: FORMAT.into(),
+            manifest,
+            claim: of.claim.clone(),
+            evidence,
+            openings,
+            receipt: of.receipt.clone(),
+            proofs,
+            related: of.related.clone(),
+        })
     }
 }
 

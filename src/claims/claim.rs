@@ -81,7 +81,7 @@ impl Claim {
         limit!(self.groups().count() <= MOST_GROUPS, "a claim names at most {MOST_GROUPS} field groups");
         limit!(self.worst().abs() <= LARGEST_SCORE, "the worst value lies within ±{LARGEST_SCORE:e}");
         self.groups()
-            .chain(self.score.iter().map(|it| &it.field))
+            .chain(self.score.iter().map(|score| &score.field))
             .try_for_each(|name| check_name("a field's name", name))
     }
 

@@ -139,7 +139,8 @@ impl Results {
     pub fn new(name: impl Into<String>, mut attempts: Vec<Attempt>) -> Self {
         attempts.iter_mut().zip(0..).for_each(|(attempt, index)| attempt.index = index);
         let name = name.into();
-        let (id, format) = (digest_of(&EVIDENCE, &(&name, &attempts)), "custom".into());
+        let id = digest_of(&EVIDENCE, &(&name, &attempts));
+        let format = "custom".into();
         Self {
             source: Source { id, name, format, attempts: attempts.len() as u64, file_digest: None, private: None },
             attempts,
@@ -166,13 +167,14 @@ impl Evidence {
 
     /// What a receipt commits to. It does not depend on the order of files or attempts.
     pub fn digest(&self) -> Digest {
-        let sources = self.results.iter().map(|it| (&it.source, attempts_digest(&it.attempts)));
+        let sources = self.results.iter().map(|file| (&file.source, attempts_digest(&file.attempts)));
         evidence_digest(sources)
     }
 }
 
 pub(super) fn attempts_digest<'a>(attempts: impl IntoIterator<Item = &'a Attempt>) -> Digest {
-    let (mut attempts, mut hasher) = (Vec::from_iter(attempts), ATTEMPTS.hasher());
+    let mut hasher = ATTEMPTS.hasher();
+    let mut attempts = Vec::from_iter(attempts);
     attempts.sort_by_key(|attempt| attempt.index);
     for chunk in attempts.chunks(1024) {
         hasher.update(&chunk.iter().flat_map(encoded).collect::<Vec<_>>());

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{attempts_digest, evidence_digest};
+use super::reasons::Reasons;
 use super::records::Imported;
-use super::reducer::Load;
 use super::tally::{Addition, Tally};
-use super::verdict::Reasons;
-use super::{Claim, ClaimReceipt, Manifest, Outcome, Rule, Source, Verdict};
+use super::{Attempt, Claim, ClaimReceipt, Manifest, Outcome, Rule, Source, Verdict};
 use crate::domain::require;
 use crate::error::code::{INVALID_RECORD, LIMIT_REACHED};
 use crate::{Digest, Refusal};
@@ -33,6 +32,14 @@ pub struct Experiment {
     pub(super) closed: Option<(u64, ClaimReceipt)>,
 }
 
+/// The assignments or attempts of one transaction.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Load {
+    pub(super) seq: u64,
+    pub(super) ids: Vec<String>,
+    pub(super) attempts: Vec<Attempt>,
+}
+
 /// An import that keeps every rule.
 pub struct Import {
     transactions: Vec<u64>,
@@ -42,20 +49,18 @@ pub struct Import {
 
 impl Experiment {
     pub(super) fn new(manifest: Manifest, manifest_digest: Digest, claim: Claim, committed_at: u64) -> Self {
-        let (first_evidence, attempts, sources, imports, opened, closed) = Default::default();
-        let tally = Tally::of(&manifest);
         Self {
+            tally: Tally::of(&manifest),
             manifest,
             manifest_digest,
             claim,
             committed_at,
-            first_evidence,
-            attempts,
-            sources,
-            imports,
-            tally,
-            opened,
-            closed,
+            first_evidence: None,
+            attempts: 0,
+            sources: BTreeMap::new(),
+            imports: Vec::new(),
+            opened: BTreeSet::new(),
+            closed: None,
         }
     }
 
@@ -70,7 +75,8 @@ impl Experiment {
                    "an experiment has at most {MOST_ATTEMPTS} attempts"
                );
 
-        let (mut rest, mut reasons) = (attempts.as_slice(), Reasons::default());
+        let mut reasons = Reasons::default();
+        let mut rest = attempts.as_slice();
         let share = |source: &Source| rest.split_off(..source.attempts as usize).unwrap_or_default();
         let shares = Vec::from_iter(imported.sources.iter().map(share));
         if imported.manifest_digest != self.manifest_digest {
@@ -102,7 +108,7 @@ impl Experiment {
 
     pub(super) fn verdict(&self, opened: &BTreeSet<Digest>) -> Verdict {
         let mut verdict =
-            Verdict::of((&self.manifest, self.manifest_digest), &self.claim, &self.tally, opened, Reasons::default());
+            Verdict::of(&self.manifest, self.manifest_digest, &self.claim, &self.tally, opened, Reasons::default());
         verdict.name_other_failures(self.sources.values().map(|(source, _)| source));
         Verdict { receipt: self.closed.as_ref().map(|(_, receipt)| receipt.clone()), ..verdict }
     }

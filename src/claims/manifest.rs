@@ -25,8 +25,8 @@ struct Unchecked {
 impl TryFrom<Unchecked> for Manifest {
     type Error = Error;
 
-    fn try_from(it: Unchecked) -> Result<Self> {
-        Self::new(it.experiment, it.assignments)
+    fn try_from(unchecked: Unchecked) -> Result<Self> {
+        Self::new(unchecked.experiment, unchecked.assignments)
     }
 }
 

@@ -37,7 +37,9 @@ pub(super) fn store<'a>(
     file: Digest,
     texts: impl Iterator<Item = &'a str>,
 ) -> Result<(Digest, Vec<Digest>)> {
-    let (secret, mut bytes, mut digests) = (material::salt(ledger)?, file.as_bytes().to_vec(), Vec::new());
+    let secret = material::salt(ledger)?;
+    let mut bytes = file.as_bytes().to_vec();
+    let mut digests = Vec::new();
     for (number, text) in (0u64..).zip(texts) {
         let salt = SALT.hash_parts(&[&secret, &number.to_le_bytes()]);
         bytes.extend([salt.as_bytes(), &(text.len() as u64).to_le_bytes()[..], text.as_bytes()].into_iter().flatten());
@@ -67,10 +69,12 @@ impl Pack {
     pub fn find(mut self, wanted: &BTreeSet<Digest>, mut take: impl FnMut(Digest, Opening)) -> Result<()> {
         let mut read_all = || {
             while !self.rest.fill_buf()?.is_empty() {
-                let (salt, len) =
-                    (Digest::from_bytes(array(&mut self.rest)?), u64::from_le_bytes(array(&mut self.rest)?));
+                let salt = Digest::from_bytes(array(&mut self.rest)?);
+                let len = u64::from_le_bytes(array(&mut self.rest)?);
                 let opening = Opening { salt, text: io::read_to_string(self.rest.by_ref().take(len))? };
-                wanted.get(&opening.digest()).into_iter().zip([opening]).for_each(|(digest, it)| take(*digest, it));
+                if let Some(&digest) = wanted.get(&opening.digest()) {
+                    take(digest, opening);
+                }
             }
             Ok(())
         };

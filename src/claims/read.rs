@@ -24,7 +24,8 @@ pub fn check(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<Ver
 ///
 /// As for `check`.
 pub fn export(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<(Verdict, Bundle)> {
-    let (state, mut openings) = (reader.replay()?.confirmed()?, Vec::new());
+    let state = reader.replay()?.confirmed()?;
+    let mut openings = Vec::new();
     let (verdict, proofs) = judge(reader, &state, experiment, anchors, |opening| openings.push(opening))?;
     let found = state.get::<Claims>()?.named(experiment)?;
     let evidence = Evidence::new(found.manifest_digest, read_results(&reader.without_cache(), &found.imports)?);
@@ -44,7 +45,7 @@ impl Claims {
         let pairs = self
             .experiment(experiment)
             .into_iter()
-            .flat_map(|it| it.manifest.assignments().iter().zip(&it.tally.standings));
+            .flat_map(|found| found.manifest.assignments().iter().zip(&found.tally.standings));
         pairs.map(|(id, standing)| (id.as_str(), standing.outcome, standing.attempts))
     }
 }
@@ -87,7 +88,8 @@ pub(super) fn read_results(reader: &Reader, imports: &[Vec<u64>]) -> Result<Vec<
     let mut wanted =
         Vec::from_iter(imports.iter().enumerate().flat_map(|(import, all)| all.iter().map(move |&seq| (seq, import))));
     wanted.sort_unstable();
-    let (mut pending, mut results) = (vec![Vec::new(); imports.len()], Vec::new());
+    let mut pending = vec![Vec::new(); imports.len()];
+    let mut results = Vec::new();
     let mut entries = reader.entries(wanted.first().map_or(0, |(seq, _)| *seq)..);
     for (seq, import) in wanted {
         let entry = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.seq() == seq));

@@ -3,9 +3,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::codes::{EXPERIMENT_CLOSED, EXPERIMENT_COMMITTED, EXPERIMENT_NOT_COMMITTED};
-use super::experiment::{Experiment, Import};
+use super::experiment::{Experiment, Import, Load};
 use super::records::{Assignments, Attempts, ClaimRecord, Committed, Imported, Opened, Part};
-use super::{Attempt, Claim, ClaimReceipt, Manifest, Related, Verdict};
+use super::{Claim, ClaimReceipt, Manifest, Related, Verdict};
 use crate::domain::{check_name, require, some_of};
 use crate::error::code::INVALID_RECORD;
 use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result};
@@ -17,14 +17,6 @@ pub struct Claims {
     experiments: BTreeMap<String, Experiment>,
     /// Unfinished series of parts, by experiment.
     staged: BTreeMap<String, BTreeMap<Digest, Vec<Load>>>,
-}
-
-/// The assignments or attempts of one transaction.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Load {
-    pub(super) seq: u64,
-    ids: Vec<String>,
-    pub(super) attempts: Vec<Attempt>,
 }
 
 pub enum Change {
@@ -47,7 +39,7 @@ impl Claims {
     ///
     /// [`Error::Refused`] if the ledger has no such experiment.
     pub fn committed(&self, experiment: &str) -> Result<(&Manifest, &Claim)> {
-        Ok(self.experiment(experiment).map(|it| (&it.manifest, &it.claim))?)
+        Ok(self.experiment(experiment).map(|found| (&found.manifest, &found.claim))?)
     }
 
     /// The verdict as the log alone gives it, with recorded openings taken as asserted.
@@ -166,7 +158,8 @@ impl Reducer for Claims {
     }
 
     fn check(&self, records: Vec<ClaimRecord>, context: &Context<'_>) -> Result<Change, Refusal> {
-        let (mut part, mut load) = (None, Load { seq: context.seq, ..Load::default() });
+        let mut part = None;
+        let mut load = Load { seq: context.seq, ..Load::default() };
         for record in records {
             match record {
                 ClaimRecord::Part(found) => part = Some(found),
@@ -196,7 +189,9 @@ impl Reducer for Claims {
 
     fn summary(&self) -> impl Serialize {
         Vec::from_iter(
-            self.experiments.values().map(|it| (it.receipt(), &it.opened, it.closed.as_ref().map(|(seq, _)| seq))),
+            self.experiments
+                .values()
+                .map(|found| (found.receipt(), &found.opened, found.closed.as_ref().map(|(seq, _)| seq))),
         )
     }
 
@@ -204,7 +199,7 @@ impl Reducer for Claims {
         let Self { experiments, staged } = self;
         match change {
             Change::Stage(Part { experiment, series, number }, load) => {
-                experiments.entry(experiment.clone()).and_modify(|it| it.saw_evidence(load.seq));
+                experiments.entry(experiment.clone()).and_modify(|found| found.saw_evidence(load.seq));
                 let loads = staged.entry(experiment).or_default().entry(series).or_default();
                 loads.truncate(number as usize);
                 loads.push(load);
@@ -214,15 +209,17 @@ impl Reducer for Claims {
                 experiments.insert(experiment.manifest.experiment().into(), *experiment);
             }
             Change::Import(name, series, import) => {
-                staged.get_mut(&name).zip(series).map(|(all, series)| all.remove(&series));
-                experiments.entry(name).and_modify(|it| it.add(import));
+                if let (Some(unfinished), Some(series)) = (staged.get_mut(&name), series) {
+                    unfinished.remove(&series);
+                }
+                experiments.entry(name).and_modify(|found| found.add(import));
             }
             Change::Open(Opened { experiment, fields }) => {
-                experiments.entry(experiment).and_modify(|it| it.opened.extend(fields));
+                experiments.entry(experiment).and_modify(|found| found.opened.extend(fields));
             }
             Change::Close(receipt, seq) => {
                 staged.remove(&receipt.experiment);
-                experiments.entry(receipt.experiment.clone()).and_modify(|it| it.closed = Some((seq, receipt)));
+                experiments.entry(receipt.experiment.clone()).and_modify(|found| found.closed = Some((seq, receipt)));
             }
         }
     }

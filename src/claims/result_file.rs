@@ -80,11 +80,13 @@ impl ResultFile {
 
     /// Retains the private fields, and gives the attempts as the log will hold them.
     pub(super) fn seal(&self, ledger: &Ledger, id: Digest) -> Result<(Source, impl Iterator<Item = Attempt>)> {
-        let (mut source, mut digests) = (self.public_source(id), Vec::new());
+        let mut source = self.public_source(id);
+        let mut digests = Vec::new();
         if !self.private.is_empty() {
             let pack;
             (pack, digests) = private::store(ledger, self.digest, self.private.values().map(String::as_str))?;
-            (source.file_digest, source.private) = (None, Some(pack));
+            source.file_digest = None;
+            source.private = Some(pack);
         }
         let mut fields = self.private.keys().zip(digests).peekable();
         let attempts = self.attempts.iter().cloned().enumerate().map(move |(index, mut attempt)| {

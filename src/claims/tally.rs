@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{LARGEST_SCORE, MOST_GROUPS};
-use super::verdict::{Reasons, Rule};
+use super::reasons::{Reasons, Rule};
 use super::{Attempt, Claim, Manifest, Outcome, Repeats, Source};
 use crate::Digest;
 
@@ -63,7 +63,8 @@ impl Standing {
             outcome => outcome,
         };
         if (rank(other.outcome), &other.label) > (rank(self.outcome), &self.label) {
-            (self.outcome, self.label) = (other.outcome, other.label);
+            self.outcome = other.outcome;
+            self.label = other.label;
         }
         self.attempts += other.attempts;
     }
@@ -82,7 +83,9 @@ impl Tally {
         results: impl Iterator<Item = (&'a Source, A)>,
         reasons: &mut Reasons,
     ) -> Addition {
-        let (mut addition, mut sources, mut finished) = (Addition::default(), BTreeSet::new(), BTreeSet::new());
+        let mut addition = Addition::default();
+        let mut sources = BTreeSet::new();
+        let mut finished = BTreeSet::new();
         for (source, attempts) in results {
             if !sources.insert(source.id) {
                 reasons.note(Rule::DuplicateEvidence, &source.name);
@@ -95,7 +98,8 @@ impl Tally {
                     reasons.note(fault.unwrap_or(Rule::UndeclaredAssignment), &attempt.id);
                     continue;
                 };
-                let was_finished = || self.standings.get(place).is_some_and(|it| it.outcome != Outcome::Unfinished);
+                let was_finished =
+                    || self.standings.get(place).is_some_and(|known| known.outcome != Outcome::Unfinished);
                 let counts_once = claim.repeats == Repeats::Single && attempt.outcome != Outcome::Unfinished;
                 if counts_once && (was_finished() || !finished.insert(place)) {
                     reasons.note(Rule::RepeatedAttempt, &attempt.id);
@@ -115,7 +119,9 @@ impl Tally {
 
     pub fn add(&mut self, claim: &Claim, Addition { standings, groups }: Addition) {
         for (place, standing) in standings {
-            self.standings.get_mut(place).into_iter().zip([standing]).for_each(|(known, new)| known.merge(new, claim));
+            if let Some(known) = self.standings.get_mut(place) {
+                known.merge(standing, claim);
+            }
         }
         self.groups.lacking.extend(groups.lacking);
         self.groups.to_open.extend(groups.to_open);

@@ -9,8 +9,8 @@ use super::codes::NO_PRIVATE_FIELD;
 use super::intake::Intake;
 use super::private::Pack;
 use super::read::read_results;
+use super::reasons::Reasons;
 use super::records::{self, Assignments, Attempts, Opened, Part};
-use super::verdict::Reasons;
 use super::{Attempt, Claim, ClaimReceipt, Claims, Manifest, ResultFile};
 use crate::domain::require;
 use crate::{Digest, Error, Ledger, Record, Result, Transaction};
@@ -68,10 +68,12 @@ pub struct Disclosed {
 /// [`Error::Refused`] if the experiment is committed to anything else, and those of [`Ledger::commit`].
 pub fn commit(ledger: &Ledger, manifest: &Manifest, claim: &Claim) -> Result<Committed> {
     claim.check()?;
-    let (name, manifest_digest) = (manifest.experiment(), manifest.digest());
+    let name = manifest.experiment();
+    let manifest_digest = manifest.digest();
     let last = records::Committed { experiment: name.into(), manifest_digest, claim: claim.clone() };
     let loads = in_loads(manifest.assignments().iter().cloned(), |id| id.len() + 3).map(|ids| Assignments { ids });
-    let is_committed = || ledger.read(|claims: &Claims| claims.committed(name).is_ok_and(|it| it == (manifest, claim)));
+    let is_committed =
+        || ledger.read(|claims: &Claims| claims.committed(name).is_ok_and(|earlier| earlier == (manifest, claim)));
     let seq = match commit_in_parts(ledger, name, manifest_digest, loads, &last) {
         Err(Error::Refused(_)) if is_committed()? => None,
         committed => Some(committed?),
@@ -87,7 +89,7 @@ pub fn commit(ledger: &Ledger, manifest: &Manifest, claim: &Claim) -> Result<Com
 /// those of [`Ledger::commit`].
 pub fn import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result<Imported> {
     let sources_so_far =
-        || ledger.read(|claims: &Claims| claims.experiment(experiment).map_or(0, |it| it.sources.len()));
+        || ledger.read(|claims: &Claims| claims.experiment(experiment).map_or(0, |found| found.sources.len()));
     loop {
         let before = sources_so_far()?;
         match try_import(ledger, experiment, files) {
@@ -120,7 +122,9 @@ fn try_import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result
     let sealed = new.iter().map(|(id, file)| file.seal(ledger, *id)).collect::<Result<Vec<_>>>()?;
     let (sources, attempts): (Vec<_>, Vec<_>) = sealed.into_iter().unzip();
     outcome.attempts = sources.iter().map(|source| source.attempts).sum();
-    let size = |it: &Attempt| 32 + it.id.len() + it.fields.iter().map(|field| 40 + field.group.len()).sum::<usize>();
+    let size = |attempt: &Attempt| {
+        32 + attempt.id.len() + attempt.fields.iter().map(|field| 40 + field.group.len()).sum::<usize>()
+    };
     let loads = in_loads(attempts.into_iter().flatten(), size).map(|attempts| Attempts { attempts });
     let last = records::Imported { experiment: experiment.into(), manifest_digest, sources };
     Ok(Imported { seq: Some(commit_in_parts(ledger, experiment, series, loads, &last)?), ..outcome })
@@ -128,7 +132,8 @@ fn try_import(ledger: &Ledger, experiment: &str, files: &[ResultFile]) -> Result
 
 /// Runs the rules before any material or part is stored. Returns the manifest's digest.
 fn preflight(claims: &Claims, experiment: &str, files: &[(Digest, Cow<'_, ResultFile>)]) -> Result<Digest> {
-    let (found, mut reasons) = (claims.still_open(experiment)?, Reasons::default());
+    let found = claims.still_open(experiment)?;
+    let mut reasons = Reasons::default();
     let sources = Vec::from_iter(files.iter().map(|(id, file)| file.public_source(*id)));
     let results = sources.iter().zip(files.iter().map(|(_, file)| file.attempts.iter()));
     found.tally.judge(&found.manifest, &found.claim, results, &mut reasons);
@@ -136,9 +141,11 @@ fn preflight(claims: &Claims, experiment: &str, files: &[(Digest, Cow<'_, Result
     Ok(found.manifest_digest)
 }
 
+/// Divides items into loads of about [`PART_BYTES`].
 fn in_loads<T>(mut items: impl Iterator<Item = T>, size: impl Fn(&T) -> usize) -> impl Iterator<Item = Vec<T>> {
     std::iter::from_fn(move || {
-        let (mut load, mut bytes) = (Vec::new(), 0);
+        let mut load = Vec::new();
+        let mut bytes = 0;
         while bytes < PART_BYTES
             && let Some(item) = items.next()
         {
@@ -149,6 +156,7 @@ fn in_loads<T>(mut items: impl Iterator<Item = T>, size: impl Fn(&T) -> usize) -
     })
 }
 
+/// Commits a transaction for each load, with `last` in the last. Returns that one's sequence number.
 fn commit_in_parts(
     ledger: &Ledger,
     experiment: &str,
@@ -159,12 +167,15 @@ fn commit_in_parts(
     let mut loads = loads.peekable();
     let mut number = 0;
     loop {
-        let (load, mut transaction) = (loads.next(), Transaction::new());
+        let load = loads.next();
+        let mut transaction = Transaction::new();
         let is_last = loads.peek().is_none();
         if number > 0 || !is_last {
             transaction.push(&Part { experiment: experiment.into(), series, number });
         }
-        load.iter().for_each(|load| transaction.push(load));
+        if let Some(load) = &load {
+            transaction.push(load);
+        }
         if is_last {
             return Ok(ledger.commit(transaction.with(last))?.seq);
         }
@@ -181,33 +192,40 @@ fn commit_in_parts(
 /// [`Error::Refused`] if no field is picked, [`Error::Unavailable`] if the bytes of one are gone,
 /// and those of [`Ledger::commit`].
 pub fn open(ledger: &Ledger, experiment: &str, choose: impl Fn(&str, &str) -> bool) -> Result<Vec<Disclosed>> {
-    let imports = ledger.read(|claims: &Claims| claims.experiment(experiment).map(|it| it.imports.clone()))??;
-    let (mut disclosed, mut digests) = (Vec::new(), Vec::new());
+    let imports = ledger.read(|claims: &Claims| claims.experiment(experiment).map(|found| found.imports.clone()))??;
+    let mut disclosed = Vec::new();
+    let mut digests = Vec::new();
     for results in read_results(ledger.reader(), &imports)? {
         let fields =
             results.attempts.iter().flat_map(|attempt| attempt.fields.iter().map(move |field| (&attempt.id, field)));
         let chosen = Vec::from_iter(fields.filter(|(id, field)| choose(id, &field.group)));
-        let Some(digest) = results.source.private.filter(|_| !chosen.is_empty()) else { continue };
-        let (wanted, mut texts) = (BTreeSet::from_iter(chosen.iter().map(|(_, field)| field.digest)), BTreeMap::new());
-        if let Some(pack) = Pack::open(ledger.reader(), ledger.inspect(|state| state.material(digest))?)? {
-            pack.find(&wanted, |digest, opening| drop(texts.insert(digest, opening.text)))?;
-        }
+        let Some(material) = results.source.private.filter(|_| !chosen.is_empty()) else { continue };
+        let wanted = BTreeSet::from_iter(chosen.iter().map(|(_, field)| field.digest));
+        let texts = private_texts(ledger, material, &wanted)?;
         for (id, field) in chosen {
-            let text = texts
-                .get(&field.digest)
-                .ok_or(Error::Unavailable { digest, cause: "the private fields in it are gone" })?;
+            let gone = Error::Unavailable { digest: material, cause: "the private fields in it are gone" };
+            let text = texts.get(&field.digest).ok_or(gone)?;
             disclosed.push(Disclosed { id: id.clone(), group: field.group.clone(), text: text.clone() });
         }
         digests.extend(wanted);
     }
     require!(!disclosed.is_empty(), NO_PRIVATE_FIELD, about experiment, "the experiment {experiment:?} has no such private field");
     ledger.read(|claims: &Claims| {
-        claims.experiment(experiment).map(|it| digests.retain(|digest| !it.opened.contains(digest)))
+        claims.experiment(experiment).map(|found| digests.retain(|digest| !found.opened.contains(digest)))
     })??;
-    for fields in digests.chunks(PART_BYTES / 32) {
+    for fields in digests.chunks(PART_BYTES / size_of::<Digest>()) {
         ledger.commit(&Opened { experiment: experiment.into(), fields: fields.into() })?;
     }
     Ok(disclosed)
+}
+
+/// The texts of the wanted fields, as far as `material` still has them.
+fn private_texts(ledger: &Ledger, material: Digest, wanted: &BTreeSet<Digest>) -> Result<BTreeMap<Digest, String>> {
+    let mut texts = BTreeMap::new();
+    if let Some(pack) = Pack::open(ledger.reader(), ledger.inspect(|state| state.material(material))?)? {
+        pack.find(wanted, |digest, opening| drop(texts.insert(digest, opening.text)))?;
+    }
+    Ok(texts)
 }
 
 /// Writes the receipt, after which the experiment takes no more evidence. Closing again returns it.
@@ -216,18 +234,34 @@ pub fn open(ledger: &Ledger, experiment: &str, choose: impl Fn(&str, &str) -> bo
 ///
 /// [`Error::Refused`] if the experiment is not committed, and those of [`Ledger::commit`].
 pub fn close(ledger: &Ledger, experiment: &str) -> Result<ClaimReceipt> {
-    let look = || -> Result<_> {
+    loop {
+        let receipt = match Closing::of(ledger, experiment)? {
+            Closing::Closed(receipt) => return Ok(receipt),
+            Closing::Open(receipt) => receipt,
+        };
+        match ledger.commit(&receipt) {
+            // Evidence came in meanwhile, or another writer closed it.
+            Err(Error::Refused(_)) if Closing::of(ledger, experiment)? != Closing::Open(receipt.clone()) => {}
+            committed => return committed.map(|_| receipt),
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Closing {
+    /// With the receipt that would close it now.
+    Open(ClaimReceipt),
+    Closed(ClaimReceipt),
+}
+
+impl Closing {
+    fn of(ledger: &Ledger, experiment: &str) -> Result<Self> {
         ledger.read(|claims: &Claims| {
             let found = claims.experiment(experiment)?;
-            Ok(found.closed.clone().map_or_else(|| (false, found.receipt()), |(_, receipt)| (true, receipt)))
+            Ok(match &found.closed {
+                Some((_, receipt)) => Self::Closed(receipt.clone()),
+                None => Self::Open(found.receipt()),
+            })
         })?
-    };
-    loop {
-        let seen: (bool, ClaimReceipt) = look()?;
-        match if seen.0 { Ok(()) } else { ledger.commit(&seen.1).map(drop) } {
-            // Evidence came in meanwhile.
-            Err(Error::Refused(_)) if look()? != seen => {}
-            closed => return closed.map(|()| seen.1),
-        }
     }
 }

@@ -58,9 +58,9 @@ fn of_the_engine() -> Vec<Offered> {
 /// Every code that an operation may fail with, after the name of the part that gives it.
 pub fn codes() -> Vec<(&'static str, &'static [Code])> {
     vec![
-        ("any", error::code::ALL),
-        ("ledger", crate::ledger::codes::ALL),
-        ("proof", crate::proof::codes::ALL),
+        ("any part", error::code::ALL),
+        ("the ledger", crate::ledger::codes::ALL),
+        ("proofs", crate::proof::codes::ALL),
         ("claims", claims::codes::ALL),
         // events, fog
 

@@ -259,4 +259,4 @@ impl fmt::Display for Checkpoint {
     }
 }
 
-crate::text::serde_as_text!(Checkpoint);
+crate::macros::serde_as_text!(Checkpoint);

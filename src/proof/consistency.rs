@@ -87,4 +87,4 @@ impl fmt::Display for ConsistencyProof {
     }
 }
 
-crate::text::serde_as_text!(ConsistencyProof);
+crate::macros::serde_as_text!(ConsistencyProof);

@@ -104,4 +104,4 @@ impl fmt::Display for InclusionProof {
     }
 }
 
-crate::text::serde_as_text!(InclusionProof);
+crate::macros::serde_as_text!(InclusionProof);

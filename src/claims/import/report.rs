@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Parsed, Plan, text};
+use super::Parsed;
+use super::text::{self, Text};
 use crate::claims::claim::MOST_GROUPS;
 use crate::claims::origin::{self, Origin, Role};
 use crate::claims::{Attempt, Manifest, Outcome, ResultFile};
@@ -12,6 +13,18 @@ use crate::text::{quoted, shortened};
 /// Further warnings are only counted.
 const MOST_WARNINGS: usize = 50;
 const LONGEST_WARNING: usize = 1000;
+
+/// What a file says is to be run.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The ids.
+    pub assignments: Vec<String>,
+    /// The field that the file's own score comes from, if it has one.
+    pub score_field: Option<String>,
+    /// What was left out of the plan, or may be missing from it.
+    pub warnings: Vec<String>,
+}
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -32,6 +45,17 @@ pub(super) struct Report {
 }
 
 impl Report {
+    /// Stray bytes are reported. In an id they are an error, since two ids could then be taken for one.
+    pub fn from_text(text: Text<'_>, read: impl FnOnce(&str) -> Parsed<Self>) -> Parsed<Self> {
+        let Some(fault) = text.first_fault() else { return read(text.as_str()) };
+        let mut report = read(text.as_str()).map_err(|cause| format!("{cause} ({fault})"))?;
+        if let Some(id) = report.ids().find(|id| id.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(format!("{fault}, and the id {id:?} is spoilt by it; save the file as UTF-8"));
+        }
+        report.warn(format!("{fault}; such bytes, which are in no id, were replaced"));
+        Ok(report)
+    }
+
     pub fn push<'a>(&mut self, attempt: Attempt, private: impl IntoIterator<Item = (&'a str, String)>) -> Parsed<()> {
         let index = self.attempts.len();
         if index == Manifest::MOST_ASSIGNMENTS {

@@ -6,8 +6,7 @@ use encoding_rs::{Encoding, UTF_8};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::report::Report;
-use super::{Parsed, xml};
+use super::Parsed;
 use crate::memory;
 
 /// The text of a result file. Tests print anything, so bytes that do not decode are replaced.
@@ -23,12 +22,7 @@ impl<'a> Text<'a> {
         Self::in_encoding(bytes, UTF_8)
     }
 
-    /// In the encoding that the XML declares.
-    pub fn of_xml(bytes: &'a [u8]) -> Parsed<Self> {
-        Self::in_encoding(bytes, xml::declared_encoding(bytes).unwrap_or(UTF_8))
-    }
-
-    fn in_encoding(bytes: &'a [u8], encoding: &'static Encoding) -> Parsed<Self> {
+    pub fn in_encoding(bytes: &'a [u8], encoding: &'static Encoding) -> Parsed<Self> {
         // A byte may decode to three, and a parser copies what it keeps.
         memory::check_room(3 * bytes.len())?;
         let (text, encoding, has_stray_bytes) = encoding.decode(bytes);
@@ -39,30 +33,18 @@ impl<'a> Text<'a> {
         &self.text
     }
 
-    /// Stray bytes are reported. In an id they are an error, since two ids could then be taken for one.
-    pub fn read(&self, reader: impl FnOnce(&str) -> Parsed<Report>) -> Parsed<Report> {
-        if !self.has_stray_bytes {
-            return reader(&self.text);
-        }
-        let mut report = reader(&self.text).map_err(|cause| format!("{cause} ({})", self.first_fault()))?;
-        if let Some(id) = report.ids().find(|id| id.contains(char::REPLACEMENT_CHARACTER)) {
-            return Err(format!("{}, and the id {id:?} is spoilt by it; save the file as UTF-8", self.first_fault()));
-        }
-        report.warn(format!("{}; such bytes, which are in no id, were replaced", self.first_fault()));
-        Ok(report)
-    }
-
-    fn first_fault(&self) -> String {
-        let line = line_at(&self.text, self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
-        format!("line {line} is not valid {}", self.encoding.name())
+    /// Where the first bytes that did not decode are, if there are any.
+    pub fn first_fault(&self) -> Option<String> {
+        let at = self.has_stray_bytes.then(|| self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default())?;
+        Some(format!("line {} is not valid {}", line_at(&self.text, at), self.encoding.name()))
     }
 }
 
 /// The text of a file in which every byte matters, such as a list of ids.
 pub(super) fn decode(bytes: &[u8]) -> Parsed<Cow<'_, str>> {
     let text = Text::of(bytes)?;
-    if text.has_stray_bytes {
-        return Err(format!("{}; save the file as UTF-8", text.first_fault()));
+    if let Some(fault) = text.first_fault() {
+        return Err(format!("{fault}; save the file as UTF-8"));
     }
     Ok(text.text)
 }

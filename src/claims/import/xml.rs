@@ -8,7 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use super::Parsed;
-use super::text::line_at;
+use super::text::{Text, line_at};
 use crate::limits;
 
 /// A file that is being read. After an element is returned, its children are read to their end,
@@ -62,7 +62,12 @@ pub(super) fn root_name(text: &str) -> Option<String> {
     Some(Xml::new(text).child().ok()??.name().into())
 }
 
-pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+/// The text of an XML file, in the encoding that it declares.
+pub(super) fn text_of(bytes: &[u8]) -> Parsed<Text<'_>> {
+    Text::in_encoding(bytes, declared_encoding(bytes).unwrap_or(encoding_rs::UTF_8))
+}
+
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let Ok(Event::Decl(declaration)) = Reader::from_reader(bytes.trim_ascii_start()).read_event() else { return None };
     // A declaration that could be read as single bytes is not in UTF-16, whatever it says.
     declaration.encoder().map(Encoding::output_encoding)

@@ -111,7 +111,7 @@ impl fmt::Debug for VerifierKey {
     }
 }
 
-crate::text::serde_as_text!(VerifierKey);
+crate::macros::serde_as_text!(VerifierKey);
 
 /// A named secret key. `Debug` shows only its public half.
 #[derive(Clone)]

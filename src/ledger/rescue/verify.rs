@@ -13,7 +13,7 @@ use crate::ledger::{CapabilityId, Options, Reader, State, cache, material};
 use crate::wal::{self, Batch, Cursor, Scan};
 use crate::{Error, Finding, Result};
 
-crate::domain::names! {
+crate::macros::names! {
     /// The verdict on a ledger. Later variants are worse, and the worst that applies is given.
     #[non_exhaustive]
     pub enum Health {

@@ -112,7 +112,9 @@ pub fn counterexample() -> Result<Vec<Step>> {
     Ok(vec![
         upgrade("witness"),
         Step::job(move |ledger| {
-            ["broken", "fixed"].into_iter().try_for_each(|it| witness::install(ledger, &instance(it)).map(drop))
+            ["broken", "fixed"]
+                .into_iter()
+                .try_for_each(|subject| witness::install(ledger, &instance(subject)).map(drop))
         }),
         Step::job(move |ledger| witness::submit(ledger, &hosts(), &proposal).map(drop)),
         Step::job(reapply),

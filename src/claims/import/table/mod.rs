@@ -15,7 +15,7 @@ pub(super) use self::separated::read as read_separated;
 use self::values::{Numbers, Said};
 pub(super) use self::xlsx::read as read_xlsx;
 use super::report::Report;
-use super::{Importer, Parsed, plan, score};
+use super::{Parsed, plan, score};
 use crate::claims::{Attempt, Claim, Outcome};
 
 const OUTCOME_FIELDS: [&str; 4] = ["outcome", "status", "result", "passed"];
@@ -23,6 +23,14 @@ const OUTCOME_FIELDS: [&str; 4] = ["outcome", "status", "result", "passed"];
 /// Gives a field's text in one row, if the row has that field. Null is an empty text.
 trait Row: Fn(&str) -> Parsed<Option<String>> {}
 impl<F: Fn(&str) -> Parsed<Option<String>>> Row for F {}
+
+/// The fields that the caller names.
+#[derive(Clone, Copy)]
+pub(super) struct Fields<'a> {
+    pub id: &'a [String],
+    pub outcome: Option<&'a String>,
+    pub private: &'a [String],
+}
 
 pub(super) struct Table<'a> {
     id_fields: Vec<&'a str>,
@@ -41,14 +49,14 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(importer: &'a Importer, claim: Option<&'a Claim>) -> Self {
-        let id_fields = Vec::from_iter(importer.id_fields.iter().map(String::as_str));
-        let private = claim.into_iter().flat_map(Claim::groups).chain(&importer.private_fields);
+    pub fn new(fields: Fields<'a>, claim: Option<&'a Claim>) -> Self {
+        let id_fields = Vec::from_iter(fields.id.iter().map(String::as_str));
+        let private = claim.into_iter().flat_map(Claim::groups).chain(fields.private);
         let score = claim.and_then(|claim| claim.score.as_ref()).map(|score| &score.field);
-        let named = importer.private_fields.iter().chain(&importer.outcome_field).chain(score);
+        let named = fields.private.iter().chain(fields.outcome).chain(score);
         Self {
             id_fields: if id_fields.is_empty() { vec!["id"] } else { id_fields },
-            outcome_fields: importer.outcome_field.as_deref().map_or(OUTCOME_FIELDS.into(), |field| vec![field]),
+            outcome_fields: fields.outcome.map(String::as_str).map_or(OUTCOME_FIELDS.into(), |field| vec![field]),
             private_fields: private.map(String::as_str).collect(),
             claim,
             numbers: Numbers::default(),

@@ -26,7 +26,7 @@ macro_rules! records {
             pub(in crate::ledger) struct $type { $($(#[$about])* pub $field: $of),* }
         )*
 
-        crate::domain::records! { pub(in crate::ledger) enum RegistryRecord { $($kind $name $type)* } }
+        crate::macros::records! { pub(in crate::ledger) enum RegistryRecord { $($kind $name $type)* } }
     };
 }
 

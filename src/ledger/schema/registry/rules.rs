@@ -3,10 +3,10 @@
 use super::Registry;
 use super::records::*;
 use crate::Refusal;
-use crate::domain::limit;
 use crate::ledger::auth::authority::{ENGINE, ROOT};
 use crate::ledger::schema::declaration::{Declaration, is_valid_name};
 use crate::ledger::{Context, Reducer, VerifierKey};
+use crate::macros::limit;
 
 pub(in crate::ledger) const SMALLEST_SEGMENT: u64 = 4096;
 const MOST_CAPABILITIES: usize = 256;

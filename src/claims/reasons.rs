@@ -1,0 +1,138 @@
+//! The rules that evidence can break, and the status that each leads to.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::codes;
+use crate::Refusal;
+use crate::domain::{names, some_of};
+
+names! {
+    /// Whether the evidence accounts for an experiment. It says nothing of how well the experiment
+    /// went. Later variants outrank earlier ones, and the default is the gravest.
+    #[derive(Default)]
+    pub enum Status {
+        /// The evidence is complete and sufficient.
+        Pass = "PASS",
+        /// A required field or opening is absent.
+        InconclusiveSufficiency = "INCONCLUSIVE_SUFFICIENCY",
+        /// Some committed assignment has no outcome.
+        InconclusiveCoverage = "INCONCLUSIVE_COVERAGE",
+        /// The evidence contradicts what was committed.
+        #[default]
+        Invalid = "INVALID",
+    }
+}
+
+names! {
+    /// A cause for a status other than `PASS`.
+    #[non_exhaustive]
+    pub enum Rule {
+        /// A value, such as a digest, is not well formed.
+        Malformed = "malformed",
+        /// The evidence was gathered for another manifest.
+        ManifestMismatch = "manifest_mismatch",
+        /// An attempt is at an assignment that was not committed.
+        UndeclaredAssignment = "undeclared_assignment",
+        /// Two sources, or two attempts, have one identity.
+        DuplicateEvidence = "duplicate_evidence",
+        /// The claim allows one attempt, and there are more.
+        RepeatedAttempt = "repeated_attempt",
+        /// A score is worse than the committed worst value.
+        WorseThanWorst = "worse_than_worst",
+        /// An opened text does not match any field.
+        FalseOpening = "false_opening",
+        /// The receipt is for another manifest, claim or evidence.
+        ReceiptMismatch = "receipt_mismatch",
+        /// A checkpoint, a signature or a proof does not hold.
+        CheckpointMismatch = "checkpoint_mismatch",
+        /// An assignment has no finished attempt.
+        MissingAssignment = "missing_assignment",
+        /// A source reported more attempts than are here.
+        WithheldAttempts = "withheld_attempts",
+        /// An attempt lacks a required group of fields.
+        MissingGroup = "missing_group",
+        /// A required opening is absent, or its bytes are gone.
+        MissingOpening = "missing_opening",
+        /// A key or an anchor was supplied, and nothing ties the bundle's receipt to it.
+        MissingProof = "missing_proof",
+    }
+}
+
+impl Rule {
+    fn meaning(self) -> (Status, &'static str) {
+        use Status::{InconclusiveCoverage, InconclusiveSufficiency, Invalid};
+        match self {
+            Self::Malformed => (Invalid, "malformed"),
+            Self::ManifestMismatch => (Invalid, "the evidence is for another manifest"),
+            Self::UndeclaredAssignment => (Invalid, "these assignments were not committed"),
+            Self::DuplicateEvidence => (Invalid, "the same evidence appears twice"),
+            Self::RepeatedAttempt => (Invalid, "the claim allows one attempt, and these have more"),
+            Self::WorseThanWorst => (Invalid, "these have a score worse than the committed worst value"),
+            Self::FalseOpening => (Invalid, "an opened text is not what was imported"),
+            Self::ReceiptMismatch => (Invalid, "the receipt does not match"),
+            Self::CheckpointMismatch => (Invalid, "a checkpoint does not hold"),
+            Self::MissingAssignment => (InconclusiveCoverage, "these assignments have no result"),
+            Self::WithheldAttempts => (InconclusiveCoverage, "these files reported more attempts than are here"),
+            Self::MissingGroup => (InconclusiveSufficiency, "an attempt at each of these lacks a required field group"),
+            Self::MissingOpening => (InconclusiveSufficiency, "a required opening of each of these is absent or gone"),
+            Self::MissingProof => (InconclusiveSufficiency, "no proof ties the receipt to what was supplied"),
+        }
+    }
+}
+
+/// One broken rule, with everything that breaks it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Reason {
+    /// The rule.
+    pub rule: Rule,
+    /// The status that it leads to.
+    pub status: Status,
+    /// The rule, in words.
+    pub message: &'static str,
+    /// The assignments, files or causes, sorted.
+    pub items: Vec<String>,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}: {}", self.status, self.message, some_of(&self.items))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Reasons(BTreeMap<Rule, Vec<String>>);
+
+impl Reasons {
+    pub fn note(&mut self, rule: Rule, item: impl Into<String>) {
+        self.0.entry(rule).or_default().push(item.into());
+    }
+
+    /// Refuses, if there is any.
+    pub fn refuse(self) -> Result<(), Refusal> {
+        let reasons = self.into_list();
+        let Some(first) = reasons.first() else { return Ok(()) };
+        let code = match first.rule {
+            Rule::UndeclaredAssignment => codes::UNDECLARED_ASSIGNMENT,
+            Rule::RepeatedAttempt => codes::REPEATED_ATTEMPT,
+            Rule::WorseThanWorst => codes::WORSE_THAN_WORST,
+            _ => codes::INVALID_EVIDENCE,
+        };
+        let refusal = code.refusal(Vec::from_iter(reasons.iter().map(ToString::to_string)).join("; "));
+        Err(first.items.iter().take(1).fold(refusal, Refusal::about))
+    }
+
+    pub fn into_list(self) -> Vec<Reason> {
+        let reason = |(rule, mut items): (Rule, Vec<String>)| {
+            items.sort_unstable();
+            items.dedup();
+            let (status, message) = rule.meaning();
+            Reason { rule, status, message, items }
+        };
+        self.0.into_iter().map(reason).collect()
+    }
+}
