@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import jsonschema
 from tour import ROOT, tour
 
 
@@ -80,12 +81,38 @@ def keys(value, path=""):
         yield f"{path}: {type(value).__name__}"
 
 
+IN_A_SCHEMA = re.compile(r"\.operations\[\]\.(request|answer)")
+
+
 def test_the_json_keys_and_exit_codes(sealbook):
     names, offered, toured = commands(sealbook), set(), set()
+    schemas = {each["name"].replace(".", " "): each["answer"] for each in sealbook.json("schema")["operations"]}
     (sealbook.directory / "log.key").unlink()
     for arguments, code, objects in tour(sealbook):
         name = next(name for name in names if f"{arguments} ".startswith(f"{name} "))
         toured.add(name)
-        offered |= {f"{name}, exit {code}: {key}" for value in objects for key in keys(value)}
+        for answer in objects:
+            if name in schemas and not isinstance(answer.get("error"), dict):
+                jsonschema.validate(answer, schemas[name])
+            offered |= {f"{name}, exit {code}: {key}" for key in keys(answer) if not IN_A_SCHEMA.match(key)}
     assert toured == set(names)
+    assert set(schemas) == set(names) - {"completions"}
     hold_to("json.txt", offered)
+
+
+def test_the_operations_and_their_requests(sealbook):
+    offered = set()
+    for operation in sealbook.json("schema")["operations"]:
+        name, request = operation["name"], operation["request"]
+        jsonschema.Draft202012Validator.check_schema(request)
+        assert request["description"], name
+        offered.add(f"{name} requires {' '.join(sorted(request.get('required', [])))}".strip())
+        for part in [request, *request.get("$defs", {}).values()]:
+            offered |= {f"{name} takes {field}" for field in part.get("properties", {})}
+    hold_to("operations.txt", offered)
+
+
+def test_the_codes_and_their_exit_codes():
+    rows = re.findall(r"^\| `(\w+)` \| (\d) \|", (ROOT / "docs/errors.md").read_text(), re.MULTILINE)
+    assert rows
+    hold_to("codes.txt", {f"{code}, exit {number}" for code, number in rows})

@@ -62,6 +62,8 @@ def engine(run, directory):
     run("repair restored", 1)
     run("crash-test first --runs 1")
     run("completions bash")
+    run("schema")
+    run("status nowhere", 2)
     return log
 
 

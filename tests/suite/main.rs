@@ -32,6 +32,7 @@ mod limits;
 mod material;
 #[cfg(feature = "mirror")]
 mod mirror;
+mod operations;
 mod owners;
 mod panics;
 mod plans;
