@@ -46,22 +46,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod admission;
+mod effect;
 mod episode;
 mod explain;
 mod patch;
 mod records;
 mod reducer;
+mod rules;
+mod state;
 mod values;
 mod wait;
 pub mod world;
 mod write;
 
-pub use episode::{Delivery, Effect, Ending, Episode, Submitted, Withdrawal};
+pub use effect::{Delivery, Effect, Ending, Submitted, Withdrawal};
+pub use episode::Episode;
 pub use explain::{Explanation, Ground};
 pub use patch::Patch;
 pub use records::{Admission, Evidence, Proposal};
-pub use reducer::Fog;
+pub use state::Fog;
 pub use values::*;
 pub use wait::wait;
-pub use write::{Rebase, add_evidence, catch_up, create, project, rebase, submit};
+pub use write::episode::{Rebase, add_evidence, catch_up, create, project, rebase, submit};

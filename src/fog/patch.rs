@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
-use super::admission::MOST_ITEMS;
 use super::records::Rebased;
+use super::values::MOST_ITEMS;
 use super::{Effect, ElementKind, Episode, Footprint, MutationState, RebaseOutcome, Withdrawal};
 use crate::domain::{check_name, digest_of, limit, require};
 use crate::{Digest, Refusal};

@@ -1,11 +1,14 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use wal_format::Domain;
 
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use super::{Address, AdmissionVerdict, EffectSpec, EvidenceRef, Footprint, RebaseOutcome, Scope, SupportClass};
 use crate::Digest;
 use crate::domain::records;
+
+pub(super) const CONTENT: Domain = Domain::new("sealbook fog content");
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

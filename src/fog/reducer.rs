@@ -1,116 +1,13 @@
-use std::collections::BTreeMap;
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
-use super::admission::{CONTENT, MOST_ITEMS};
 use super::episode::Proposed;
-use super::records::{Delta, EpisodeCreated, FogRecord, Rebased};
-use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord, World};
-use super::{Admission, Episode, Evidence, EvidenceRef, Footprint, Patch, Proposal, Submitted};
-use crate::domain::{check_name, digest_of, limit, require, some_of};
-use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal, Result, limits};
-
-/// A ledger's evidence references, its episodes, and what was learned across them.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Fog {
-    evidence: BTreeMap<String, Evidence>,
-    episodes: BTreeMap<String, Episode>,
-    pub(super) world: World,
-}
+use super::records::{CONTENT, Delta, EpisodeCreated, FogRecord, Rebased};
+use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
+use super::{Admission, Episode, Evidence, Fog, Proposal, Submitted};
+use crate::domain::digest_of;
+use crate::{Capability, Context, Grammar, Reducer, Refusal, Result};
 
 impl Fog {
-    /// The episodes, by id.
-    pub fn episodes(&self) -> impl Iterator<Item = (&str, &Episode)> {
-        self.episodes.iter().map(|(id, episode)| (id.as_str(), episode))
-    }
-
-    /// One episode.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`](crate::Error::Invalid) if there is none of that id.
-    pub fn episode(&self, episode_id: &str) -> Result<&Episode> {
-        self.named(episode_id).map_err(crate::Error::invalid)
-    }
-
-    /// One evidence reference.
-    pub fn evidence(&self, evidence_id: &str) -> Option<&Evidence> {
-        self.evidence.get(evidence_id)
-    }
-
-    /// The changes that apply to a worker and meet its footprint: those since its known version,
-    /// and older ones that no recorded rebase has given it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Refused`](crate::Error::Refused) if the footprint does not fit its episode.
-    pub fn project(&self, footprint: &Footprint) -> Result<Patch> {
-        Ok(self.named(&footprint.episode_id)?.project(footprint)?)
-    }
-
-    pub(super) fn named(&self, id: &str) -> Result<&Episode, Refusal> {
-        let unknown = || {
-            format!(
-                "there is no episode {id:?} (the ledger has {}); `sealbook fog create` comes first",
-                some_of(self.episodes.keys())
-            )
-        };
-        Ok(self.episodes.get(id).ok_or_else(unknown)?)
-    }
-
-    pub(super) fn check_cited(&self, by: &str, cited: &[EvidenceRef]) -> Result<(), Refusal> {
-        require!(cited.len() <= MOST_ITEMS, "{by:?} cites more than {MOST_ITEMS} pieces of evidence");
-        for reference @ EvidenceRef { evidence_id: id, .. } in cited {
-            let known = &self
-                .evidence
-                .get(id)
-                .ok_or_else(|| format!("the evidence {id:?} that {by:?} cites does not exist"))?
-                .reference;
-            require!(
-                known.digest == reference.digest,
-                "{by:?} cites the evidence {id:?} with another digest than its own, {}",
-                known.digest
-            );
-            require!(
-                known == reference,
-                "{by:?} cites the evidence {id:?} with another media type or producer than its own"
-            );
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_evidence(
-        &self,
-        EvidenceRef { evidence_id: id, digest, media_type, producer }: &EvidenceRef,
-    ) -> Result<(), Refusal> {
-        [id, media_type, producer]
-            .into_iter()
-            .try_for_each(|name| check_name("an evidence id, media type or producer", name))?;
-        let hex = digest.strip_prefix("sha256:").or(digest.strip_prefix("blake3:")).unwrap_or_default();
-        let is_digest = hex.parse().is_ok_and(|parsed: Digest| parsed.to_string() == hex);
-        require!(is_digest, "the digest of {id:?} is not `sha256:` or `blake3:` and 64 lower-case hex digits");
-        require!(!self.evidence.contains_key(id), "the evidence {id:?} exists, and cannot change");
-        Ok(())
-    }
-
-    fn check_episode(
-        &self,
-        EpisodeCreated { episode_id: id, topology_ref, authorities }: &EpisodeCreated,
-    ) -> Result<(), Refusal> {
-        [id, topology_ref].into_iter().try_for_each(|name| check_name("an episode or a topology", name))?;
-        limit!(
-            authorities.iter().all(|name| (1..=limits::AUTHORITY_BYTES).contains(&name.len())),
-            "the name of an authority is 1 to {} bytes",
-            limits::AUTHORITY_BYTES
-        );
-        limit!(!authorities.is_empty(), "the episode {id:?} needs an authority");
-        require!(
-            !self.episodes.contains_key(id),
-            "the episode {id:?} exists, and its topology and authorities cannot change"
-        );
-        Ok(())
-    }
-
     fn submit(&mut self, proposal: Proposal, answer: Option<Admission>, delta: Option<Delta>, seq: u64) {
         let Some(episode) = self.episodes.get_mut(&proposal.episode_id) else { return };
         let result =

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::names;
 
+pub(super) const MOST_ITEMS: usize = 100_000;
+
 /// Names evidence that is held elsewhere, or as retained material. It never changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,8 +2,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::damage::damaged;
 use super::head::{self, Head};
-use super::pieces::{self, damaged};
+use super::pieces;
 use super::tile_audit::TileAudit;
 use super::transfers::in_order;
 use super::{History, Mirror, material, stream};

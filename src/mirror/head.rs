@@ -3,7 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::pieces::{Piece, damaged};
+use super::damage::damaged;
+use super::pieces::Piece;
 use super::store::Store;
 use super::transfers::Pending;
 use crate::domain::plain_digest;

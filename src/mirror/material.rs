@@ -4,8 +4,9 @@ use std::io::Read;
 
 use wal_format::Hasher;
 
+use super::damage::damaged;
 use super::head::Head;
-use super::pieces::{PIECE_BYTES, Shelf, damaged};
+use super::pieces::{PIECE_BYTES, Shelf};
 use super::store::Store;
 use super::transfers::in_order;
 use crate::material::Material;

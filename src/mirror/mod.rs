@@ -21,6 +21,7 @@
 //! ```
 
 mod audit;
+mod damage;
 mod directory;
 mod head;
 mod histories;

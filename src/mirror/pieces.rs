@@ -3,15 +3,14 @@
 //! The list counts in base 16: sixteen entries of one rank become one of the next. So a head stays
 //! small, and many small pushes leave few objects to fetch.
 
-use std::fmt::Display;
-
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::damage::damaged;
 use super::store::Store;
 use super::transfers::{Pending, Transfers, in_order};
 use crate::domain::plain_digest;
-use crate::{Digest, Error, Finding, Result};
+use crate::{Digest, Error, Result};
 
 /// A piece takes no more batches once it has this many bytes.
 pub(super) const PIECE_BYTES: usize = 8 << 20;
@@ -26,10 +25,6 @@ pub(super) struct Piece {
     rank: u8,
     /// Whether it lists other pieces, rather than holding batches.
     index: bool,
-}
-
-pub(super) fn damaged(name: &str, message: impl Display) -> Error {
-    Error::Damaged(Finding::new(name, 0, format_args!("in the mirror, {message}")))
 }
 
 impl Piece {

@@ -13,6 +13,7 @@ use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
 
+use super::damage::damaged;
 use super::directory;
 use super::s3::{self, RETRIES, Uploader, redacted};
 use super::transfers::{Background, Pending};
@@ -88,7 +89,7 @@ impl Store {
             let (len, known) = (bytes.len(), if bytes.len() > WORTH_ASKING { client.size(&name).await? } else { None });
             match if known.is_some() { known } else { client.create(&name, bytes).await? } {
                 Some(found) if found != len as u64 => {
-                    Err(super::pieces::damaged(&name, "the object has other bytes; delete it, and push again"))
+                    Err(damaged(&name, "the object has other bytes; delete it, and push again"))
                 }
                 _ => Ok(()),
             }
@@ -177,7 +178,7 @@ impl Client {
             found => found.map_err(|error| self.failed("read", name, &error))?,
         };
         if found.meta.size > LARGEST_OBJECT {
-            return Err(super::pieces::damaged(name, "the object is larger than any that a push writes"));
+            return Err(damaged(name, "the object is larger than any that a push writes"));
         }
         let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
         Ok(Some(Fetched { bytes: found.bytes().await.map_err(|error| self.failed("read", name, &error))?, version }))

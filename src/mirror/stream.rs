@@ -2,8 +2,9 @@
 
 use bytes::Bytes;
 
+use super::damage::damaged;
 use super::head::Head;
-use super::pieces::{Piece, damaged};
+use super::pieces::Piece;
 use super::store::Store;
 use super::transfers::in_order;
 use crate::wal::{Batch, Cursor};

@@ -1,6 +1,6 @@
 use super::Mirror;
+use super::damage::damaged;
 use super::head::Head;
-use super::pieces::damaged;
 use super::tiles::{self, Edge};
 use super::transfers::Transfers;
 use crate::proof::Checkpoint;

@@ -1,7 +1,7 @@
 //! C2SP's tlog-tiles: the Merkle tree as static files, with a checkpoint that only moves forward.
 
+use super::damage::damaged;
 use super::head::Head;
-use super::pieces::damaged;
 use super::store::{Fetched, Store};
 use super::transfers::Transfers;
 use crate::proof::Checkpoint;

@@ -2,7 +2,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::trial::{Check, RECOVERY_STEPS, Stop, Trial};
+use super::stop::{Check, Stop};
+use super::trial::{RECOVERY_STEPS, Trial};
 use super::{Fault, Step};
 use crate::{Error, Options, Result, parallel};
 

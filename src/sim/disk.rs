@@ -6,24 +6,11 @@ use std::sync::Arc;
 use fastrand::Rng;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::Fault;
 use super::image::{DirImage, FileImage};
 use super::machine::{Machine, stopped};
 use crate::Options;
 use crate::storage::Directory;
-
-/// Something that goes wrong on a [`Disk`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Fault {
-    /// The program stops in the middle of a change: nothing that it does from then on has any effect.
-    Crash,
-    /// One change fails. If it is a sync, the cache keeps as clean what never reached the disk.
-    Error,
-    /// Whatever needs more space fails, until the next restart.
-    DiskFull,
-    /// One read fails.
-    ReadError,
-}
 
 /// A disk in memory, with a page cache, for [`Options::disk`]. Clones are the same disk.
 ///

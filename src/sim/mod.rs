@@ -18,15 +18,18 @@
 
 mod checker;
 mod disk;
+mod fault;
 mod image;
 mod machine;
 mod model;
 mod operations;
 mod session;
 mod step;
+mod stop;
 mod storage;
 mod trial;
 
 pub use checker::{CrashTest, Report, Violation};
-pub use disk::{Disk, Fault};
+pub use disk::Disk;
+pub use fault::Fault;
 pub use step::Step;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wal_format::Tip;
 
-use super::trial::{Check, ensure};
+use super::stop::{Check, ensure};
 use crate::{Entry, Reader, Receipt, Transaction};
 
 #[derive(Default)]

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::trial::{Check, LEDGER, RECOVERY_STEPS, Trial, ensure};
+use super::stop::{Check, ensure};
+use super::trial::{LEDGER, RECOVERY_STEPS, Trial};
 use crate::{Entry, Error, Health, Options, Result, Verification, wal};
 
 const COPY: &str = "copy";

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use wal_format::Tip;
 
 use super::step::Action;
-use super::trial::{Check, LEDGER, Stop, Trial, ensure};
+use super::stop::{Check, Stop, ensure};
+use super::trial::{LEDGER, Trial};
 use crate::{Error, Ledger, State, Ticket, Transaction};
 
 struct InFlight {

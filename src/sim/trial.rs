@@ -8,6 +8,7 @@ use fastrand::Rng;
 use wal_format::Tip;
 
 use super::model::Model;
+use super::stop::{Check, Stop, ensure};
 use super::{Disk, Fault, Step};
 use crate::proof::{self, Checkpoint};
 use crate::{Entry, Error, Follower, Health, Options, SigningKey};
@@ -15,30 +16,6 @@ use crate::{Entry, Error, Follower, Health, Options, SigningKey};
 pub(super) const LEDGER: &str = "ledger";
 /// More steps than any recovery takes.
 pub(super) const RECOVERY_STEPS: u64 = 30;
-
-/// Why a piece of a trial ended early.
-pub(super) enum Stop {
-    /// The engine gave an error, which only a fault can excuse.
-    Failed(Error),
-    Violation(String),
-}
-
-pub(super) type Check<T = ()> = Result<T, Stop>;
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
-        if !$holds {
-            return Err($crate::sim::trial::Stop::Violation(format!($($message)+)));
-        }
-    };
-}
-pub(super) use ensure;
 
 pub(super) struct Trial<'a> {
     pub options: Options,

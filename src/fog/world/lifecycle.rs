@@ -84,7 +84,7 @@ impl Lifecycle {
         }
     }
 
-    pub(super) fn of(record: &SemanticRecord) -> Result<Self, Refusal> {
+    pub(in crate::fog) fn of(record: &SemanticRecord) -> Result<Self, Refusal> {
         let (kind, supported) = (record.kind, !record.evidence_refs.is_empty());
         require!(
             supported || kind == SemanticKind::Hypothesis,
@@ -100,7 +100,7 @@ impl Lifecycle {
         })
     }
 
-    pub(super) fn check(&self, event: &LifecycleEvent) -> Result<(), Refusal> {
+    pub(in crate::fog) fn check(&self, event: &LifecycleEvent) -> Result<(), Refusal> {
         use Transition::{Complete, Diverge, Refresh, Revoke, Stale, Supersede};
         let (id, transition) = (&event.record_id, event.transition);
         let has_news = event.evidence_refs.iter().any(|it| !self.evidence.contains_key(&it.evidence_id));

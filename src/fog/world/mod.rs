@@ -27,21 +27,27 @@
 //! ```
 
 mod cue_graph;
+mod cue_index;
 mod identity;
 mod lifecycle;
+mod mechanism;
+mod query;
 mod reminders;
 mod retrieval;
 mod semantics;
 mod state;
-mod write;
 
-pub use cue_graph::{CueGraph, CueIndex};
+pub use cue_graph::CueGraph;
+pub use cue_index::{CueIndex, MechanismManifest};
 pub use identity::{EntityRef, EpisodeView, MapManifest, PartitionRevision};
 pub use lifecycle::{Class, Lifecycle, Trajectory};
-pub use reminders::{Activation, Hit, MOST_ENTRIES, Projection, Query, Reminder};
-pub use retrieval::{
-    Mechanism, MechanismManifest, QueryError, Ranked, Request, Retrieval, RetrievalQuery, RetrievalSnapshot,
-};
+pub use mechanism::{Mechanism, Ranked, Request};
+pub use query::{MOST_ENTRIES, Query, QueryError, RetrievalQuery};
+pub use reminders::{Activation, Hit, Projection, Reminder};
+pub use retrieval::{Retrieval, RetrievalSnapshot};
+pub(super) use semantics::MOST_CUES;
 pub use semantics::{Cue, LifecycleEvent, SemanticKind, SemanticRecord, Transition};
 pub use state::World;
-pub use write::{add_manifest, add_revision, change, remember, set_view};
+
+// Writing needs the whole of FOG's state, of which the world is a part, so it is defined above this folder.
+pub use super::write::world::{add_manifest, add_revision, change, remember, set_view};

@@ -3,19 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use wal_format::Domain;
 
-use super::semantics::MOST_CUES;
-use super::{Class, Cue, EntityRef, Lifecycle, LifecycleEvent, QueryError, SemanticKind, SemanticRecord};
+use super::{Class, Cue, EntityRef, Lifecycle, LifecycleEvent, Query, QueryError, SemanticKind, SemanticRecord};
 use crate::domain::{digest_of, names};
 use crate::{Digest, Refusal};
 
 const REMINDER: Domain = Domain::new("sealbook reminder");
 const PROJECTION: Domain = Domain::new("sealbook reminder projection");
-
-/// The most entries that a query returns.
-pub const MOST_ENTRIES: usize = 256;
 
 /// Points to a semantic record and its evidence, and holds only metadata.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -53,38 +49,6 @@ pub struct Projection {
     entries: Vec<Arc<Reminder>>,
     /// By cue, the places of its entries, ascending.
     postings: HashMap<Cue, Vec<usize>>,
-}
-
-/// Asks for the entries that have every one of some cues.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Query {
-    /// All are needed. There are at most 64, and activation needs one.
-    #[serde(default)]
-    pub cues: BTreeSet<Cue>,
-    /// The classes that are allowed. There is no default.
-    pub classes: BTreeSet<Class>,
-    /// The most entries to return, from 1 to [`MOST_ENTRIES`], which is the default.
-    #[serde(default = "most_entries")]
-    pub limit: usize,
-}
-
-fn most_entries() -> usize {
-    MOST_ENTRIES
-}
-
-impl Query {
-    /// A query with the largest limit.
-    pub fn new(cues: impl IntoIterator<Item = Cue>, classes: impl IntoIterator<Item = Class>) -> Self {
-        Self { cues: cues.into_iter().collect(), classes: classes.into_iter().collect(), limit: MOST_ENTRIES }
-    }
-
-    pub(super) fn check(&self, least_cues: usize) -> Result<(), QueryError> {
-        QueryError::unless_within("cues", self.cues.len(), least_cues, MOST_CUES)?;
-        QueryError::unless_within("classes", self.classes.len(), 1, 6)?;
-        QueryError::unless_within("limit", self.limit, 1, MOST_ENTRIES)
-    }
 }
 
 names! {

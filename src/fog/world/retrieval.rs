@@ -3,153 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use wal_format::Domain;
 
-use super::semantics::MOST_CUES;
-use super::{Cue, CueIndex, Hit, Projection, Query, Reminder};
+use super::query::MOST_BYTES;
+use super::{CueIndex, Hit, MOST_CUES, Mechanism, Projection, QueryError, Ranked, Reminder, Request, RetrievalQuery};
 use crate::Digest;
 use crate::domain::digest_of;
 
 const RANKING: Domain = Domain::new("sealbook reminder ranking");
-const MOST_BYTES: usize = 16 << 20;
-
-/// Why a query got no answer.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum QueryError {
-    /// A part of the query is too small or too large.
-    #[error("the query's {part} must be from {least} to {most}, and not {found}")]
-    #[non_exhaustive]
-    OutOfBounds {
-        /// The field.
-        part: &'static str,
-        /// Its value, or its length.
-        found: usize,
-        /// The least that is allowed.
-        least: usize,
-        /// The most.
-        most: usize,
-    },
-    /// The index was built for another projection or mechanism.
-    #[error("the index was built for another projection or mechanism")]
-    SnapshotMismatch,
-    /// The mechanism returned an entry that is not eligible.
-    #[error("the mechanism returned {0:?}, which is not eligible")]
-    Ineligible(String),
-    /// The mechanism returned an entry twice.
-    #[error("the mechanism returned {0:?} twice")]
-    Repeated(String),
-    /// The entries are not by descending score, and then by id.
-    #[error("the mechanism's entries are out of order")]
-    Misranked,
-    /// There are more entries or bytes than the query allows.
-    #[error("the mechanism went over the query's budget")]
-    OverBudget,
-    /// The mechanism's verification rejects its ranking.
-    #[error("the ranking fails the mechanism's verification")]
-    Unverified,
-}
-
-impl QueryError {
-    pub(super) fn unless_within(part: &'static str, found: usize, least: usize, most: usize) -> Result<(), Self> {
-        if (least..=most).contains(&found) { Ok(()) } else { Err(Self::OutOfBounds { part, found, least, most }) }
-    }
-}
-
-impl From<QueryError> for crate::Error {
-    fn from(error: QueryError) -> Self {
-        match error {
-            QueryError::OutOfBounds { .. } => Self::Invalid(error.to_string()),
-            _ => Self::Refused(error.to_string().into()),
-        }
-    }
-}
-
-/// Asks for the eligible entries that best fit some seeds.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct RetrievalQuery {
-    /// What is eligible, and how many entries to return at most.
-    pub eligible: Query,
-    /// What to rank by: 1 to 64 cues.
-    pub seeds: BTreeSet<Cue>,
-    /// The most that the entries' [`bytes`](Reminder::bytes) may add up to. The default, and the most, is 16 MiB.
-    #[serde(default = "most_bytes")]
-    pub byte_budget: usize,
-}
-
-fn most_bytes() -> usize {
-    MOST_BYTES
-}
-
-impl RetrievalQuery {
-    /// A query with the largest byte budget.
-    pub fn new(eligible: Query, seeds: impl IntoIterator<Item = Cue>) -> Self {
-        Self { eligible, seeds: seeds.into_iter().collect(), byte_budget: MOST_BYTES }
-    }
-}
-
-/// Identifies a mechanism, with all that its ranking depends on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct MechanismManifest {
-    /// Its name and version, such as `cue-graph/1`.
-    pub name: String,
-    /// Its settings.
-    pub parameters: String,
-}
-
-/// What a mechanism is given. The limits are copies: the runtime enforces the query's own.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Request<'a> {
-    /// The query.
-    pub query: &'a RetrievalQuery,
-    /// The entries that it may choose from, by id, each with its place in the projection.
-    pub eligible: &'a [(usize, &'a Arc<Reminder>)],
-    /// The cue graph.
-    pub index: &'a CueIndex,
-}
-
-/// An entry that a mechanism chose.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Ranked {
-    /// The entry.
-    pub record_id: String,
-    /// Higher is better. It is an integer so that it is the same on every platform.
-    pub score: u64,
-}
-
-impl Request<'_> {
-    /// Ranks the eligible entries that `score` gives a score, and keeps the first that fit the budgets.
-    pub fn best(&self, score: impl Fn(usize, &Reminder) -> Option<u64>) -> Vec<Ranked> {
-        let mut scored =
-            Vec::from_iter(self.eligible.iter().filter_map(|&(place, entry)| Some((score(place, entry)?, entry))));
-        scored.sort_by_key(|(score, _)| u64::MAX - score);
-        let mut bytes = 0;
-        let fitting = scored.into_iter().take(self.query.eligible.limit).take_while(|(_, entry)| {
-            bytes += entry.bytes();
-            bytes <= self.query.byte_budget
-        });
-        fitting.map(|(score, entry)| Ranked { record_id: entry.record_id.clone(), score }).collect()
-    }
-}
-
-/// A deterministic way to rank.
-pub trait Mechanism: Send + Sync {
-    /// Its identity.
-    fn manifest(&self) -> MechanismManifest;
-
-    /// The best entries, by descending score and then by id. None means that it abstains.
-    fn rank(&self, request: &Request<'_>) -> Vec<Ranked>;
-
-    /// Whether a ranking is the one that the manifest stands for. By default it ranks again.
-    fn verify(&self, request: &Request<'_>, ranking: &[Ranked]) -> bool {
-        self.rank(request) == ranking
-    }
-}
-
 /// A projection, a mechanism and an index that match. It never changes, so a host publishes a new
 /// one by swapping an `Arc`, and calls in flight keep the old one.
 pub struct RetrievalSnapshot {

@@ -1,10 +1,10 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::semantics::History;
-use super::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, Projection, SemanticRecord};
-use crate::fog::Fog;
+use super::{
+    EntityRef, EpisodeView, Lifecycle, LifecycleEvent, MapManifest, PartitionRevision, Projection, SemanticRecord,
+};
 use crate::{Digest, Refusal, Result};
 
 /// A ledger's maps and semantic records.
@@ -13,14 +13,16 @@ pub struct World {
     pub(in crate::fog) revisions: BTreeMap<Digest, PartitionRevision>,
     pub(in crate::fog) manifests: BTreeMap<Digest, MapManifest>,
     pub(in crate::fog) views: BTreeMap<String, EpisodeView>,
-    pub(super) histories: BTreeMap<String, History>,
+    pub(in crate::fog) histories: BTreeMap<String, History>,
 }
 
-impl Fog {
-    /// What was learned across episodes.
-    pub fn world(&self) -> &World {
-        &self.world
-    }
+#[derive(Debug, Serialize, Deserialize)]
+pub(in crate::fog) struct History {
+    pub record: SemanticRecord,
+    pub events: Vec<LifecycleEvent>,
+    /// The rules need these, and so need not replay the events.
+    pub lifecycle: Lifecycle,
+    pub event_ids: BTreeSet<String>,
 }
 
 impl World {
@@ -76,6 +78,34 @@ impl World {
         let seen =
             self.histories.values().filter(|it| it.record.entities.iter().any(|entity| self.is_in_view(view, entity)));
         Ok(Projection::compile(seen.map(History::parts))?)
+    }
+
+    fn is_in_view(&self, view: &EpisodeView, entity: &EntityRef) -> bool {
+        let manifest = self
+            .manifests
+            .get(&view.manifest)
+            .filter(|it| it.map == entity.map && view.partitions.contains(&entity.partition));
+        let revision = manifest.and_then(|it| self.revisions.get(it.revisions.get(&entity.partition)?));
+        revision.is_some_and(|it| it.entities.contains(&entity.entity))
+    }
+}
+
+impl World {
+    pub(in crate::fog) fn remember(&mut self, record: SemanticRecord) {
+        if let Ok(lifecycle) = Lifecycle::of(&record) {
+            self.histories.insert(
+                record.record_id.clone(),
+                History { record, events: Vec::new(), lifecycle, event_ids: BTreeSet::new() },
+            );
+        }
+    }
+
+    pub(in crate::fog) fn change(&mut self, event: LifecycleEvent) {
+        if let Some(history) = self.histories.get_mut(&event.record_id) {
+            history.lifecycle.apply(&event);
+            history.event_ids.insert(event.event_id.clone());
+            history.events.push(event);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Recording maps, semantic records and their changes.
 
-use super::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use crate::domain::commit_once;
 use crate::fog::Fog;
+use crate::fog::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use crate::{Ledger, Receipt, Result, Transaction};
 
 /// Records a revision. Returns its receipt, or `None` if it exists.

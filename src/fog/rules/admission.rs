@@ -1,21 +1,16 @@
 //! The rules for proposals and admissions.
 
-use wal_format::Domain;
-
-use super::episode::Episode;
-use super::records::Delta;
-use super::{
-    Address, Admission, AdmissionVerdict, Effect, EffectKind, ElementKind, Fog, Proposal, Scope, SupportClass,
-};
 use crate::domain::{check_name, digest_of, limit, require};
+use crate::fog::records::{CONTENT, Delta};
+use crate::fog::{
+    Admission, AdmissionVerdict, Effect, EffectKind, ElementKind, Episode, Fog, Proposal, Scope, SupportClass,
+};
 use crate::{Context, Refusal};
 
-pub(super) const CONTENT: Domain = Domain::new("sealbook fog content");
-pub(super) const MOST_ITEMS: usize = 100_000;
 const LONGEST_TEXT: usize = 64 << 10;
 
 impl Fog {
-    pub(super) fn check_proposal(&self, proposal: &Proposal) -> Result<&Episode, Refusal> {
+    pub(in crate::fog) fn check_proposal(&self, proposal: &Proposal) -> Result<&Episode, Refusal> {
         let Proposal {
             proposal_id: id,
             base_fog_version: base,
@@ -68,7 +63,7 @@ impl Fog {
         Ok(episode)
     }
 
-    pub(super) fn check_admission(
+    pub(in crate::fog) fn check_admission(
         &self,
         proposal: &Proposal,
         admission: &Admission,
@@ -140,32 +135,6 @@ impl Episode {
             require!(
                 allows(*kind),
                 "the support of {id:?} is `{support}`, which is not enough to end {other:?}, a `{kind}`"
-            );
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_authority(&self, authority: &str, context: &Context<'_>) -> Result<(), Refusal> {
-        let (episode, writer) = (&self.created.episode_id, context.authority);
-        require!(
-            self.authorities().contains(authority),
-            "only an authority of {episode:?} admits, and {authority:?} is not one"
-        );
-        require!(
-            writer == authority,
-            "what {authority:?} admits is written under that name, and this is under {writer:?}"
-        );
-        Ok(())
-    }
-
-    pub(super) fn check_addresses(&self, addresses: &[Address]) -> Result<(), Refusal> {
-        limit!(addresses.len() <= MOST_ITEMS, "a list holds at most {MOST_ITEMS} addresses");
-        for Address { topology_ref, element_id, .. } in addresses {
-            check_name("an element's id", element_id)?;
-            let ours = self.topology_ref();
-            require!(
-                topology_ref == ours,
-                "{element_id:?} is in the topology {topology_ref:?}, and the episode has {ours:?}"
             );
         }
         Ok(())

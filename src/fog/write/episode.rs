@@ -5,12 +5,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
-use super::admission::CONTENT;
-use super::records::{Delta, EpisodeCreated};
-use super::{
+use crate::domain::{commit_once, digest_of, require};
+use crate::fog::records::{CONTENT, Delta, EpisodeCreated};
+use crate::fog::{
     Admission, Effect, Evidence, EvidenceRef, Fog, Footprint, Patch, Proposal, RebaseOutcome, Submitted, Withdrawal,
 };
-use crate::domain::{commit_once, digest_of, require};
 use crate::material::{self, Privacy};
 use crate::{Digest, Error, Ledger, Receipt, Result, Transaction};
 

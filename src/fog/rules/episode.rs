@@ -1,0 +1,55 @@
+//! The rules for episodes, their authorities and their addresses.
+
+use crate::domain::{check_name, limit, require};
+use crate::fog::records::EpisodeCreated;
+use crate::fog::values::MOST_ITEMS;
+use crate::fog::{Address, Episode, Fog};
+use crate::{Context, Refusal, limits};
+
+impl Fog {
+    pub(in crate::fog) fn check_episode(
+        &self,
+        EpisodeCreated { episode_id: id, topology_ref, authorities }: &EpisodeCreated,
+    ) -> Result<(), Refusal> {
+        [id, topology_ref].into_iter().try_for_each(|name| check_name("an episode or a topology", name))?;
+        limit!(
+            authorities.iter().all(|name| (1..=limits::AUTHORITY_BYTES).contains(&name.len())),
+            "the name of an authority is 1 to {} bytes",
+            limits::AUTHORITY_BYTES
+        );
+        limit!(!authorities.is_empty(), "the episode {id:?} needs an authority");
+        require!(
+            !self.episodes.contains_key(id),
+            "the episode {id:?} exists, and its topology and authorities cannot change"
+        );
+        Ok(())
+    }
+}
+
+impl Episode {
+    pub(in crate::fog) fn check_authority(&self, authority: &str, context: &Context<'_>) -> Result<(), Refusal> {
+        let (episode, writer) = (&self.created.episode_id, context.authority);
+        require!(
+            self.authorities().contains(authority),
+            "only an authority of {episode:?} admits, and {authority:?} is not one"
+        );
+        require!(
+            writer == authority,
+            "what {authority:?} admits is written under that name, and this is under {writer:?}"
+        );
+        Ok(())
+    }
+
+    pub(in crate::fog) fn check_addresses(&self, addresses: &[Address]) -> Result<(), Refusal> {
+        limit!(addresses.len() <= MOST_ITEMS, "a list holds at most {MOST_ITEMS} addresses");
+        for Address { topology_ref, element_id, .. } in addresses {
+            check_name("an element's id", element_id)?;
+            let ours = self.topology_ref();
+            require!(
+                topology_ref == ours,
+                "{element_id:?} is in the topology {topology_ref:?}, and the episode has {ours:?}"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! What FOG admits. The reducer asks these rules, and they change nothing.
+
+mod admission;
+mod episode;
+mod evidence;
+mod maps;
+mod semantics;
