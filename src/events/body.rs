@@ -9,6 +9,16 @@ use crate::{Error, Result, limits};
 
 /// One JSON value, kept as the text that it was given in: the order of keys, the digits of numbers
 /// and the spacing all come back unchanged. Make one with `parse`, or with [`Body::of`].
+///
+/// ```
+/// use sealbook::events::Body;
+///
+/// let body: Body = "[0.50, 1e3]".parse()?;
+/// assert_eq!(body.as_str(), "[0.50, 1e3]");
+/// assert_eq!(body.to::<Vec<f64>>()?, [0.5, 1000.0]);
+/// assert_eq!(Body::of(&["a", "b"])?.as_str(), r#"["a","b"]"#);
+/// # Ok::<(), sealbook::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Body(Box<str>);
 
@@ -48,7 +58,9 @@ fn nests_too_deeply(json: &str) -> bool {
     if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limits::NESTING {
         return false;
     }
-    let (mut depth, mut in_string, mut escaped) = (0, false, false);
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut escaped = false;
     json.bytes().any(|byte| {
         match byte {
             _ if escaped => escaped = false,

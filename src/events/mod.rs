@@ -17,6 +17,7 @@
 //! ```
 
 mod body;
+pub(crate) mod codes;
 mod records;
 mod reducer;
 
@@ -24,7 +25,7 @@ pub use body::Body;
 pub use records::Event;
 pub use reducer::Streams;
 
-use crate::{Reader, Result};
+use crate::{Entry, Reader, Result};
 
 /// An event that was read back.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,12 +41,23 @@ pub struct StoredEvent {
 
 /// The events of one stream, in order.
 pub fn read(reader: &Reader, stream: &str) -> impl Iterator<Item = Result<StoredEvent>> {
-    let events = reader.entries(..).about::<Event>(stream).flat_map(move |entry| match entry {
-        Ok(entry) => (entry.records_of::<Event>())
-            .filter(|event| event.as_ref().map_or(true, |event| event.stream == stream))
-            .map(|event| Ok((entry.seq(), event?.body)))
-            .collect(),
+    let entries = reader.entries(..).about::<Event>(stream);
+    let bodies = entries.flat_map(move |entry| match entry {
+        Ok(entry) => bodies_in(&entry, stream),
         Err(error) => vec![Err(error)],
     });
-    events.zip(1..).map(|(event, version)| event.map(|(seq, body)| StoredEvent { seq, version, body }))
+    bodies.zip(1..).map(|(found, version)| found.map(|(seq, body)| StoredEvent { seq, version, body }))
+}
+
+/// The bodies that one transaction adds to a stream, each with the transaction's sequence number.
+fn bodies_in(entry: &Entry, stream: &str) -> Vec<Result<(u64, Body)>> {
+    let mut bodies = Vec::new();
+    for event in entry.records_of::<Event>() {
+        match event {
+            Ok(event) if event.stream == stream => bodies.push(Ok((entry.seq(), event.body))),
+            Ok(_) => {}
+            Err(error) => bodies.push(Err(error)),
+        }
+    }
+    bodies
 }

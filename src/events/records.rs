@@ -5,6 +5,17 @@ use super::Body;
 use crate::Record;
 
 /// A JSON body, added to the end of a stream.
+///
+/// ```
+/// use sealbook::events::{Body, Event};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = sealbook::Options::built_in().create(directory.path())?;
+/// let first = Event::new("runs", Body::of(&"started")?).expecting(0);
+/// ledger.commit(&first)?;
+/// assert_eq!(ledger.commit(&first).unwrap_err().code().name(), "wrong_expected_version");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `stream` and `body`")]
 #[non_exhaustive]

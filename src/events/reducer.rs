@@ -4,11 +4,24 @@ use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use super::Event;
+use super::codes::WRONG_EXPECTED_VERSION;
+use crate::domain::{limit, require};
 use crate::{Capability, Context, Digest, Reducer, Refusal};
 
 const STREAM: Domain = Domain::new("sealbook stream");
 
 /// The version and digest of every stream. The bodies stay in the log.
+///
+/// ```
+/// use sealbook::events::{Body, Event, Streams};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = sealbook::Options::built_in().create(directory.path())?;
+/// ledger.commit(&Event::new("runs", Body::of(&"started")?))?;
+/// assert_eq!(ledger.read(|streams: &Streams| streams.version("runs"))?, 1);
+/// assert_eq!(ledger.read(|streams: &Streams| streams.version("unused"))?, 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Streams(BTreeMap<String, Stream>);
 
@@ -33,6 +46,22 @@ impl Streams {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
+
+    /// An event's expected version counts the events before it in the same transaction.
+    fn check_expected_versions(&self, events: &[Event]) -> Result<(), Refusal> {
+        let mut versions = BTreeMap::new();
+        for Event { stream, expected_version, .. } in events {
+            let version = versions.entry(stream).or_insert_with(|| self.version(stream));
+            if let Some(expected) = expected_version {
+                require!(
+                    expected == version, WRONG_EXPECTED_VERSION, about stream,
+                    "the stream {stream:?} is at version {version}, and the expected version is {expected}"
+                );
+            }
+            *version += 1;
+        }
+        Ok(())
+    }
 }
 
 impl Reducer for Streams {
@@ -45,21 +74,13 @@ impl Reducer for Streams {
     }
 
     fn check(&self, events: Vec<Event>, _: &Context<'_>) -> Result<Vec<Event>, Refusal> {
-        if events.iter().any(|event| !(1..=Event::LONGEST_STREAM).contains(&event.stream.len())) {
-            return Err(Refusal::malformed(format!("the name of a stream is 1 to {} bytes", Event::LONGEST_STREAM)));
-        }
+        limit!(
+            events.iter().all(|event| (1..=Event::LONGEST_STREAM).contains(&event.stream.len())),
+            "the name of a stream is 1 to {} bytes",
+            Event::LONGEST_STREAM
+        );
         if events.iter().any(|event| event.expected_version.is_some()) {
-            let mut versions = BTreeMap::new();
-            for Event { stream, expected_version, .. } in &events {
-                let version = versions.entry(stream).or_insert_with(|| self.version(stream));
-                if let Some(expected) = expected_version.filter(|expected| expected != version) {
-                    return Err(format!(
-                        "the stream {stream:?} is at version {version}, and the expected version is {expected}"
-                    )
-                    .into());
-                }
-                *version += 1;
-            }
+            self.check_expected_versions(&events)?;
         }
         Ok(events)
     }

@@ -1,6 +1,6 @@
 //! The versioned projection of one episode.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,55 +13,84 @@ use crate::Digest;
 
 /// What admitted evidence has changed in one episode. It owns no fact: each version follows from
 /// the deltas up to it.
+///
+/// ```
+/// use sealbook::fog::{self, Fog};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = sealbook::Options::built_in().create(directory.path())?;
+/// fog::create(&ledger, "crossing", "valley", ["harness"])?;
+///
+/// let state = ledger.reader().state()?;
+/// let episode = state.get::<Fog>()?.episode("crossing")?;
+/// assert_eq!(episode.effects_at(episode.version()).count(), 0);
+/// assert_eq!(episode.next_admission_sequence(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Episode {
     pub(super) created: EpisodeCreated,
-    /// That of version `n` is at `n - 1`.
+    /// The effect that made version `n` is at `n - 1`.
     pub(super) slots: Vec<Slot>,
     /// By element, the versions of the effects on it. Hashed, so that a patch does not slow as they grow.
     pub(super) index: BTreeMap<ElementKind, HashMap<String, Vec<u64>>>,
     /// Effects mostly share a few scopes, which then stay in the processor's cache.
     pub(super) scopes: Vec<Scope>,
+    /// The place of each scope in `scopes`.
     scope_numbers: BTreeMap<Scope, usize>,
     pub(super) proposals: BTreeMap<String, Proposed>,
     pub(super) admission_ids: BTreeSet<String>,
+    /// That of the last admission or rejection.
     pub(super) admission_sequence: Option<u64>,
-    /// By worker and effect's version: whether it was also told of the end.
-    pub(super) given: BTreeMap<String, BTreeMap<u64, bool>>,
+    /// By worker, and then by the effect's version, what recorded rebases have told it.
+    pub(super) told: BTreeMap<String, BTreeMap<u64, Told>>,
     rebases: Vec<Delivery>,
 }
 
+/// An effect, and what has become of it.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Slot {
     pub effect: Arc<Effect>,
+    /// The place of its scope in the episode's `scopes`.
     pub scope: usize,
     pub ended: Option<Arc<Withdrawal>>,
     /// The versions that fall with this one.
     dependents: Vec<u64>,
 }
 
+/// A proposal that is in the log.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Proposed {
     pub digest: Digest,
-    /// The digest of its admission, and the result.
-    pub answer: Option<(Digest, Submitted)>,
+    pub answer: Option<Answer>,
+}
+
+/// The admission or rejection of a proposal.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Answer {
+    pub digest: Digest,
+    pub result: Submitted,
+}
+
+/// A worker has been told of an effect.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Told {
+    pub of_its_end: bool,
 }
 
 impl Episode {
     pub(super) fn new(created: EpisodeCreated) -> Self {
-        let (slots, index, scopes, scope_numbers, proposals, admission_ids, admission_sequence, given, rebases) =
-            Default::default();
         Self {
             created,
-            slots,
-            index,
-            scopes,
-            scope_numbers,
-            proposals,
-            admission_ids,
-            admission_sequence,
-            given,
-            rebases,
+            slots: Vec::new(),
+            index: BTreeMap::new(),
+            scopes: Vec::new(),
+            scope_numbers: BTreeMap::new(),
+            proposals: BTreeMap::new(),
+            admission_ids: BTreeSet::new(),
+            admission_sequence: None,
+            told: BTreeMap::new(),
+            rebases: Vec::new(),
         }
     }
 
@@ -104,11 +133,16 @@ impl Episode {
         &self.rebases
     }
 
+    /// The state's digest is made from this, so its shape never changes.
     pub(super) fn summary(&self) -> impl Serialize {
-        let effects = self.history().map(|(it, end)| {
-            (&it.effect_id, it.kind, &it.target_addresses, &it.scope, it.seq, end.map(|end| (end.version, end.cause)))
+        let effects = self.history().map(|(effect, end)| {
+            let end = end.map(|end| (end.version, end.cause));
+            (&effect.effect_id, effect.kind, &effect.target_addresses, &effect.scope, effect.seq, end)
         });
-        let rebases = self.rebases.iter().map(|it| (&it.worker_id, it.version, it.outcome, &it.effects, &it.withdrawn));
+        let rebases = self
+            .rebases
+            .iter()
+            .map(|rebase| (&rebase.worker_id, rebase.version, rebase.outcome, &rebase.effects, &rebase.withdrawn));
         (&self.created, Vec::from_iter(self.proposals.keys()), Vec::from_iter(effects), Vec::from_iter(rebases))
     }
 
@@ -120,72 +154,125 @@ impl Episode {
         self.slots.get_mut(usize::try_from(version).ok()?.checked_sub(1)?)
     }
 
-    pub(super) fn version_of(&self, effect_id: &str) -> Option<u64> {
-        self.proposals.get(effect_id)?.answer.filter(|(_, result)| result.admitted).map(|(_, result)| result.version)
+    pub(super) fn slot_of(&self, effect_id: &str) -> Option<&Slot> {
+        self.slot(self.version_of(effect_id)?)
     }
 
-    pub(super) fn on(&self, kind: ElementKind, element_id: &str) -> &[u64] {
+    pub(super) fn version_of(&self, effect_id: &str) -> Option<u64> {
+        let result = self.proposals.get(effect_id)?.answer?.result;
+        result.admitted.then_some(result.version)
+    }
+
+    fn versions_of<'a>(&self, effect_ids: impl IntoIterator<Item = &'a String>) -> Vec<u64> {
+        effect_ids.into_iter().filter_map(|id| self.version_of(id)).collect()
+    }
+
+    /// The versions of all the effects that were ever on an element.
+    pub(super) fn versions_on(&self, kind: ElementKind, element_id: &str) -> &[u64] {
         self.index.get(&kind).and_then(|elements| elements.get(element_id)).map_or(&[], Vec::as_slice)
     }
+}
 
-    pub(super) fn add(&mut self, delta: Delta, proposal: Proposal, admission: Admission, seq: u64) {
-        let Delta { effect_id, effect, scope, target_addresses, dependency_effect_ids, .. } = delta;
-        let (version, is_revocation) = (self.version() + 1, effect.kind == EffectKind::Revoke);
-        let versions =
-            |ids: &mut dyn Iterator<Item = &String>| Vec::from_iter(ids.filter_map(|id| self.version_of(id)));
-        let (dependencies, replaced) =
-            (versions(&mut dependency_effect_ids.iter()), versions(&mut effect.replaces.iter()));
-        let cause = if is_revocation { Ending::Revoked } else { Ending::Superseded };
-        let mut ending = Vec::from_iter(replaced.iter().map(|&version| (version, cause)));
-        let mut next = 0;
-        while let Some(&(fallen, cause)) = ending.get(next) {
-            next += 1;
-            let Some(slot) = self.slot_mut(fallen) else { continue };
-            let by = effect_id.clone();
-            slot.ended.get_or_insert(Arc::new(Withdrawal {
-                effect_id: slot.effect.effect_id.clone(),
-                version,
-                cause,
-                by,
-            }));
-            if is_revocation {
-                ending.extend(slot.dependents.drain(..).map(|version| (version, Ending::DependencyRevoked)));
-            }
-        }
-        if !is_revocation {
-            for dependency in dependencies {
-                self.slot_mut(dependency).into_iter().for_each(|slot| slot.dependents.push(version));
-            }
-            for Address { element_kind, element_id, .. } in &target_addresses {
-                self.index.entry(*element_kind).or_default().entry(element_id.clone()).or_default().push(version);
-            }
-        }
-        let number = *self.scope_numbers.entry(scope.clone()).or_insert(self.scopes.len());
-        self.scopes.extend((number == self.scopes.len()).then(|| scope.clone()));
+/// The changes, which the rules have admitted already.
+impl Episode {
+    pub(super) fn apply_submission(
+        &mut self,
+        proposal: Proposal,
+        admission: Option<Admission>,
+        delta: Option<Delta>,
+        seq: u64,
+    ) {
+        let admitted = delta.is_some();
+        let result = Submitted { version: self.version() + u64::from(admitted), admitted, seq };
+        let answer = admission.as_ref().map(|admission| Answer { digest: admission.content_digest(), result });
+        self.proposals.insert(proposal.proposal_id.clone(), Proposed { digest: proposal.content_digest(), answer });
+
+        let Some(admission) = admission else { return };
+        self.admission_ids.insert(admission.admission_id.clone());
+        self.admission_sequence = Some(admission.admission_sequence);
+
+        let Some(delta) = delta else { return };
         let cited = proposal.evidence_refs.into_iter().chain(admission.evidence_refs);
-        let effect = Effect {
-            effect_id,
-            version,
-            kind: effect.kind,
-            replaces: effect.replaces,
-            target_addresses,
-            scope,
-            dependency_effect_ids,
+        self.add(Effect {
+            effect_id: delta.effect_id,
+            version: result.version,
+            kind: delta.effect.kind,
+            replaces: delta.effect.replaces,
+            target_addresses: delta.target_addresses,
+            scope: delta.scope,
+            dependency_effect_ids: delta.dependency_effect_ids,
             worker_id: proposal.worker_id,
             summary: proposal.summary,
             admission_id: admission.admission_id,
             authority: admission.authority,
-            evidence_ids: cited.map(|cited| cited.evidence_id).collect(),
+            evidence_ids: cited.map(|reference| reference.evidence_id).collect(),
             seq,
-        };
-        // A revocation passes through what this superseded, to all that depends on that.
-        self.slots.push(Slot { effect: Arc::new(effect), scope: number, ended: None, dependents: replaced });
+        });
     }
 
-    pub(super) fn deliver(&mut self, Rebased { footprint, version, effects, withdrawn, outcome }: Rebased, seq: u64) {
-        let told = effects.iter().map(|id| (id, false)).chain(withdrawn.iter().map(|id| (id, true)));
-        let told = Vec::from_iter(told.filter_map(|(id, has_ended)| Some((self.version_of(id)?, has_ended))));
-        self.given.entry(footprint.worker_id.clone()).or_default().extend(told);
+    fn add(&mut self, effect: Effect) {
+        let replaced = self.versions_of(&effect.replaces);
+        if effect.kind == EffectKind::Revoke {
+            self.revoke(&replaced, &effect);
+        } else {
+            self.supersede(&replaced, &effect);
+            self.link(&effect);
+        }
+        let scope = self.number_scope(&effect.scope);
+        // A revocation passes through what this superseded, to all that depends on that.
+        self.slots.push(Slot { effect: Arc::new(effect), scope, ended: None, dependents: replaced });
+    }
+
+    fn supersede(&mut self, versions: &[u64], by: &Effect) {
+        for &version in versions {
+            if let Some(slot) = self.slot_mut(version) {
+                slot.end(Ending::Superseded, by);
+            }
+        }
+    }
+
+    /// Ends these effects, and then all that fall with them, nearest first.
+    fn revoke(&mut self, versions: &[u64], by: &Effect) {
+        let mut falling = VecDeque::from_iter(versions.iter().map(|&version| (version, Ending::Revoked)));
+        while let Some((version, cause)) = falling.pop_front() {
+            if let Some(slot) = self.slot_mut(version) {
+                slot.end(cause, by);
+                falling.extend(slot.dependents.drain(..).map(|dependent| (dependent, Ending::DependencyRevoked)));
+            }
+        }
+    }
+
+    /// Makes an effect reachable from its dependencies and from its targets.
+    fn link(&mut self, effect: &Effect) {
+        for dependency in self.versions_of(&effect.dependency_effect_ids) {
+            if let Some(slot) = self.slot_mut(dependency) {
+                slot.dependents.push(effect.version);
+            }
+        }
+        for Address { element_kind, element_id, .. } in &effect.target_addresses {
+            let elements = self.index.entry(*element_kind).or_default();
+            elements.entry(element_id.clone()).or_default().push(effect.version);
+        }
+    }
+
+    /// The place of a scope in `scopes`, where it is added if it is new.
+    fn number_scope(&mut self, scope: &Scope) -> usize {
+        if let Some(&number) = self.scope_numbers.get(scope) {
+            return number;
+        }
+        let number = self.scopes.len();
+        self.scopes.push(scope.clone());
+        self.scope_numbers.insert(scope.clone(), number);
+        number
+    }
+
+    pub(super) fn apply_rebase(&mut self, rebased: Rebased, seq: u64) {
+        let Rebased { footprint, version, effects, withdrawn, outcome } = rebased;
+        let in_force = self.versions_of(&effects);
+        let ended = self.versions_of(&withdrawn);
+        let told = self.told.entry(footprint.worker_id.clone()).or_default();
+        told.extend(in_force.into_iter().map(|effect| (effect, Told { of_its_end: false })));
+        told.extend(ended.into_iter().map(|effect| (effect, Told { of_its_end: true })));
         self.rebases.push(Delivery { worker_id: footprint.worker_id, version, outcome, effects, withdrawn, seq });
     }
 }
@@ -193,5 +280,13 @@ impl Episode {
 impl Slot {
     pub fn parts(&self) -> (&Effect, Option<&Withdrawal>) {
         (&self.effect, self.ended.as_deref())
+    }
+
+    /// An effect that has ended already keeps its first end.
+    fn end(&mut self, cause: Ending, by: &Effect) {
+        if self.ended.is_none() {
+            let effect_id = self.effect.effect_id.clone();
+            self.ended = Some(Arc::new(Withdrawal { effect_id, version: by.version, cause, by: by.effect_id.clone() }));
+        }
     }
 }

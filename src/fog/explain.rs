@@ -1,4 +1,6 @@
-use std::collections::BTreeSet;
+//! Why an element is blocked, down to the evidence.
+
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::Serialize;
 
@@ -38,23 +40,32 @@ impl Fog {
     /// [`Error::Invalid`](crate::Error::Invalid) if there is no such episode.
     pub fn explain(&self, episode_id: &str, element_id: &str, kind: Option<ElementKind>) -> Result<Explanation> {
         let episode = self.episode(episode_id)?;
-        let kinds = episode.index.keys().filter(|&&it| kind.is_none_or(|kind| kind == it));
-        let direct = BTreeSet::from_iter(kinds.flat_map(|&kind| episode.on(kind, element_id)).copied());
-        let (mut queue, mut seen, mut effects) = (Vec::from_iter(direct.clone()), direct.clone(), Vec::<Ground>::new());
-        while let Some((effect, ended)) =
-            queue.get(effects.len()).and_then(|&version| Some(episode.slot(version)?.parts()))
-        {
-            let dependencies = effect.dependency_effect_ids.iter().filter_map(|id| episode.version_of(id));
-            queue.extend(dependencies.filter(|&version| seen.insert(version)));
-            let evidence = effect.evidence_ids.iter().filter_map(|id| self.evidence(id)).cloned().collect();
+        let mut direct = BTreeSet::new();
+        for &indexed_kind in episode.index.keys() {
+            if kind.is_none_or(|wanted| wanted == indexed_kind) {
+                direct.extend(episode.versions_on(indexed_kind, element_id));
+            }
+        }
+
+        let mut unvisited = VecDeque::from_iter(direct.iter().copied());
+        let mut seen = direct.clone();
+        let mut effects = Vec::new();
+        while let Some(slot) = unvisited.pop_front().and_then(|version| episode.slot(version)) {
+            let (effect, ended) = slot.parts();
+            for dependency in effect.dependency_effect_ids.iter().filter_map(|id| episode.version_of(id)) {
+                if seen.insert(dependency) {
+                    unvisited.push_back(dependency);
+                }
+            }
             effects.push(Ground {
                 effect: effect.clone(),
                 direct: direct.contains(&effect.version),
                 ended: ended.cloned(),
-                evidence,
+                evidence: effect.evidence_ids.iter().filter_map(|id| self.evidence(id)).cloned().collect(),
             });
         }
-        let blocked = effects.iter().any(|it| it.direct && it.ended.is_none() && it.effect.kind.is_binding());
+        let blocked =
+            effects.iter().any(|ground| ground.direct && ground.ended.is_none() && ground.effect.kind.is_binding());
         Ok(Explanation { blocked, effects })
     }
 }

@@ -1,3 +1,5 @@
+//! What FOG stores in the log. The stored bytes fix these types.
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -6,10 +8,11 @@ use wal_format::Domain;
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use super::{Address, AdmissionVerdict, EffectSpec, EvidenceRef, Footprint, RebaseOutcome, Scope, SupportClass};
 use crate::Digest;
-use crate::domain::records;
+use crate::domain::{digest_of, records};
 
-pub(super) const CONTENT: Domain = Domain::new("sealbook fog content");
+const CONTENT: Domain = Domain::new("sealbook fog content");
 
+/// The start of an episode, with what never changes in it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EpisodeCreated {
@@ -60,7 +63,14 @@ pub struct Proposal {
     pub summary: String,
 }
 
-/// An authority's answer to a [`Proposal`].
+impl Proposal {
+    /// Tells a repeat from another proposal with the same id.
+    pub(super) fn content_digest(&self) -> Digest {
+        digest_of(&CONTENT, self)
+    }
+}
+
+/// An authority's answer to a proposal.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Admission {
@@ -99,6 +109,11 @@ impl Admission {
             authority: authority.into(),
         }
     }
+
+    /// Tells a repeat from another admission with the same id.
+    pub(super) fn content_digest(&self) -> Digest {
+        digest_of(&CONTENT, self)
+    }
 }
 
 /// What an admission changes. Its version is its place among the episode's deltas, so submissions
@@ -116,11 +131,15 @@ pub struct Delta {
 }
 
 impl Delta {
+    /// `None` for a rejection, and for an admission that lacks its effect or scope.
     pub fn of(proposal: &Proposal, admission: &Admission) -> Option<Self> {
+        if admission.verdict != AdmissionVerdict::Admitted {
+            return None;
+        }
         Some(Self {
             episode_id: proposal.episode_id.clone(),
             effect_id: proposal.proposal_id.clone(),
-            effect: admission.authorized_effect.clone().filter(|_| admission.verdict == AdmissionVerdict::Admitted)?,
+            effect: admission.authorized_effect.clone()?,
             scope: admission.authorized_scope.clone()?,
             target_addresses: proposal.target_addresses.clone(),
             dependency_effect_ids: proposal.dependency_effect_ids.clone(),

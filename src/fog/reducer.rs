@@ -1,30 +1,12 @@
+//! Hands each transaction to its rule, and then to the part of the state that it changes.
+
 use serde::Serialize;
 
-use super::episode::Proposed;
-use super::records::{CONTENT, Delta, EpisodeCreated, FogRecord, Rebased};
+use super::records::{Delta, EpisodeCreated, FogRecord, Rebased};
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
-use super::{Admission, Episode, Evidence, Fog, Proposal, Submitted};
-use crate::domain::digest_of;
+use super::{Admission, Episode, Evidence, Fog, Proposal};
+use crate::error::code::INVALID_RECORD;
 use crate::{Capability, Context, Grammar, Reducer, Refusal, Result};
-
-impl Fog {
-    fn submit(&mut self, proposal: Proposal, answer: Option<Admission>, delta: Option<Delta>, seq: u64) {
-        let Some(episode) = self.episodes.get_mut(&proposal.episode_id) else { return };
-        let result =
-            Submitted { version: episode.version() + u64::from(delta.is_some()), admitted: delta.is_some(), seq };
-        let proposed = Proposed {
-            digest: digest_of(&CONTENT, &proposal),
-            answer: answer.as_ref().map(|it| (digest_of(&CONTENT, it), result)),
-        };
-        episode.proposals.insert(proposal.proposal_id.clone(), proposed);
-        let Some(admission) = answer else { return };
-        episode.admission_ids.insert(admission.admission_id.clone());
-        episode.admission_sequence = Some(admission.admission_sequence);
-        if let Some(delta) = delta {
-            episode.add(delta, proposal, admission, seq);
-        }
-    }
-}
 
 impl Reducer for Fog {
     const NAME: &'static str = "fog";
@@ -49,57 +31,74 @@ impl Reducer for Fog {
     }
 
     fn check(&self, records: Vec<FogRecord>, context: &Context<'_>) -> Result<Self::Change, Refusal> {
-        use FogRecord as R;
         match records.as_slice() {
-            [R::EpisodeCreated(created)] => self.check_episode(created),
-            [R::Evidence(evidence)] => self.check_evidence(&evidence.reference),
-            [R::Proposal(proposal)] => self.check_proposal(proposal).map(drop),
-            [R::Proposal(proposal), R::Admission(admission)] => {
-                self.check_admission(proposal, admission, None, context)
+            [FogRecord::EpisodeCreated(created)] => self.check_episode(created)?,
+            [FogRecord::Evidence(evidence)] => self.check_evidence(&evidence.reference)?,
+            [FogRecord::Proposal(proposal)] => {
+                self.check_proposal(proposal)?;
             }
-            [R::Proposal(proposal), R::Admission(admission), R::Delta(delta)] => {
-                self.check_admission(proposal, admission, Some(delta), context)
+            [FogRecord::Proposal(proposal), FogRecord::Admission(admission)] => {
+                self.check_admission(proposal, admission, None, context)?;
             }
-            [R::Rebased(rebased)] => self.named(&rebased.footprint.episode_id)?.check_rebase(rebased),
-            [R::PartitionRevision(revision)] => self.world.check_revision(revision),
-            [R::MapManifest(manifest)] => self.world.check_manifest(manifest),
-            [R::EpisodeView(view)] => self.named(&view.episode_id).and_then(|_| self.world.check_view(view)),
-            [R::SemanticRecord(record)] => self.check_semantic(record, context),
-            [R::LifecycleEvent(event)] => self.check_event(event, context),
-            _ => Err("a delta needs its admission".into()),
-        }?;
+            [FogRecord::Proposal(proposal), FogRecord::Admission(admission), FogRecord::Delta(delta)] => {
+                self.check_admission(proposal, admission, Some(delta), context)?;
+            }
+            [FogRecord::Rebased(rebased)] => self.check_rebase(rebased)?,
+            [FogRecord::PartitionRevision(revision)] => self.check_revision(revision)?,
+            [FogRecord::MapManifest(manifest)] => self.check_manifest(manifest)?,
+            [FogRecord::EpisodeView(view)] => self.check_view(view)?,
+            [FogRecord::SemanticRecord(record)] => self.check_semantic(record, context)?,
+            [FogRecord::LifecycleEvent(event)] => self.check_event(event, context)?,
+            // This is the one other shape that the grammars let through.
+            _ => return Err(INVALID_RECORD.refusal("a delta needs its admission")),
+        }
         Ok((records, context.seq))
     }
 
     fn summary(&self) -> impl Serialize {
-        (
-            Vec::from_iter(self.evidence.values()),
-            Vec::from_iter(self.episodes.values().map(Episode::summary)),
-            self.world.summary(),
-        )
+        let evidence = Vec::from_iter(self.evidence.values());
+        let episodes = Vec::from_iter(self.episodes.values().map(Episode::summary));
+        (evidence, episodes, self.world.summary())
     }
 
     fn apply(&mut self, (records, seq): Self::Change) {
-        let (mut proposal, mut admission, mut delta) = (None, None, None);
+        // The records of a submission take effect together, after the loop.
+        let mut proposal = None;
+        let mut admission = None;
+        let mut delta = None;
         for record in records {
             match record {
-                FogRecord::EpisodeCreated(it) => drop(self.episodes.insert(it.episode_id.clone(), Episode::new(it))),
-                FogRecord::Evidence(it) => drop(self.evidence.insert(it.reference.evidence_id.clone(), it)),
-                FogRecord::Proposal(it) => proposal = Some(it),
-                FogRecord::Admission(it) => admission = Some(it),
-                FogRecord::Delta(it) => delta = Some(it),
-                FogRecord::Rebased(it) => drop(
-                    self.episodes.entry(it.footprint.episode_id.clone()).and_modify(|episode| episode.deliver(it, seq)),
-                ),
-                FogRecord::PartitionRevision(it) => drop(self.world.revisions.insert(it.id(), it)),
-                FogRecord::MapManifest(it) => drop(self.world.manifests.insert(it.id(), it)),
-                FogRecord::EpisodeView(it) => drop(self.world.views.insert(it.episode_id.clone(), it)),
-                FogRecord::SemanticRecord(it) => self.world.remember(it),
-                FogRecord::LifecycleEvent(it) => self.world.change(it),
+                FogRecord::EpisodeCreated(created) => {
+                    self.episodes.insert(created.episode_id.clone(), Episode::new(created));
+                }
+                FogRecord::Evidence(evidence) => {
+                    self.evidence.insert(evidence.reference.evidence_id.clone(), evidence);
+                }
+                FogRecord::Proposal(record) => proposal = Some(record),
+                FogRecord::Admission(record) => admission = Some(record),
+                FogRecord::Delta(record) => delta = Some(record),
+                FogRecord::Rebased(rebased) => {
+                    if let Some(episode) = self.episodes.get_mut(&rebased.footprint.episode_id) {
+                        episode.apply_rebase(rebased, seq);
+                    }
+                }
+                FogRecord::PartitionRevision(revision) => {
+                    self.world.revisions.insert(revision.id(), revision);
+                }
+                FogRecord::MapManifest(manifest) => {
+                    self.world.manifests.insert(manifest.id(), manifest);
+                }
+                FogRecord::EpisodeView(view) => {
+                    self.world.views.insert(view.episode_id.clone(), view);
+                }
+                FogRecord::SemanticRecord(record) => self.world.remember(record),
+                FogRecord::LifecycleEvent(event) => self.world.change(event),
             }
         }
-        if let Some(proposal) = proposal {
-            self.submit(proposal, admission, delta, seq);
+        if let Some(proposal) = proposal
+            && let Some(episode) = self.episodes.get_mut(&proposal.episode_id)
+        {
+            episode.apply_submission(proposal, admission, delta, seq);
         }
     }
 }

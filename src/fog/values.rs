@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::names;
 
+/// The most addresses, dependencies or citations in one record.
 pub(super) const MOST_ITEMS: usize = 100_000;
 
 /// Names evidence that is held elsewhere, or as retained material. It never changes.
@@ -52,6 +53,11 @@ impl Address {
     pub fn new(topology_ref: impl Into<String>, element_kind: ElementKind, element_id: impl Into<String>) -> Self {
         Self { topology_ref: topology_ref.into(), element_id: element_id.into(), element_kind }
     }
+
+    /// What identifies it within its topology.
+    pub(super) fn element(&self) -> (ElementKind, &str) {
+        (self.element_kind, &self.element_id)
+    }
 }
 
 /// The workers that an effect applies to.
@@ -75,11 +81,16 @@ impl Scope {
         Self { environment_fingerprint: environment.into(), checkpoint_lineage, context_labels: BTreeSet::new() }
     }
 
+    /// Whether it applies to every worker that `other` applies to.
     pub(super) fn includes(&self, other: &Self) -> bool {
         self.covers(&other.environment_fingerprint, &other.checkpoint_lineage, &other.context_labels)
     }
 
-    pub(super) fn covers(&self, environment: &str, lineage: &[String], labels: &BTreeSet<String>) -> bool {
+    pub(super) fn applies_to(&self, worker: &Footprint) -> bool {
+        self.covers(&worker.environment_fingerprint, &worker.checkpoint_lineage, &worker.context_labels)
+    }
+
+    fn covers(&self, environment: &str, lineage: &[String], labels: &BTreeSet<String>) -> bool {
         self.environment_fingerprint == environment
             && lineage.starts_with(&self.checkpoint_lineage)
             && self.context_labels.is_subset(labels)
@@ -106,6 +117,7 @@ names! {
 }
 
 impl EffectKind {
+    /// Whether a plan that meets it must change.
     pub(super) fn is_binding(self) -> bool {
         matches!(self, Self::BlockRoute | Self::InvalidateHypothesis)
     }
@@ -153,6 +165,17 @@ names! {
         /// Nothing bears it out. This allows only a rejection.
         #[default]
         Unsupported = "unsupported",
+    }
+}
+
+impl SupportClass {
+    /// Whether it is enough to make an effect of this kind, or to end one.
+    pub(super) fn allows(self, kind: EffectKind) -> bool {
+        match self {
+            Self::ReceiptSupported => true,
+            Self::Inferred => !kind.is_binding(),
+            Self::Unsupported => false,
+        }
     }
 }
 

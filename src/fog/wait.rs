@@ -1,3 +1,6 @@
+//! Waiting for a change that a worker meets.
+
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::records::Delta;
@@ -13,11 +16,13 @@ const POLL: Duration = Duration::from_millis(5);
 ///
 /// Those of [`Fog::project`], and whatever keeps the log from being read.
 pub fn wait(reader: &Reader, footprint: &Footprint, patience: Duration) -> Result<Patch> {
-    let (started, elements) = (Instant::now(), std::collections::BTreeSet::from_iter(footprint.elements()));
+    let started = Instant::now();
+    let elements = BTreeSet::from_iter(footprint.elements());
+    // Projecting again needs the whole state, so it is done only after a delta that may change the patch.
     let may_touch = |delta: Delta| {
-        let mut targets = delta.target_addresses.iter().map(|it| (it.element_kind, it.element_id.as_str()));
-        delta.episode_id == footprint.episode_id
-            && (!delta.effect.replaces.is_empty() || targets.any(|it| elements.contains(&it)))
+        let ends_effects = !delta.effect.replaces.is_empty();
+        let is_on_plan = delta.target_addresses.iter().any(|target| elements.contains(&target.element()));
+        delta.episode_id == footprint.episode_id && (ends_effects || is_on_plan)
     };
     loop {
         let state = reader.state()?;

@@ -4,4 +4,6 @@ mod admission;
 mod episode;
 mod evidence;
 mod maps;
+mod proposal;
+mod rebase;
 mod semantics;

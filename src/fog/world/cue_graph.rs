@@ -25,13 +25,14 @@ impl Mechanism for CueGraph {
 
     fn rank(&self, request: &Request<'_>) -> Vec<Ranked> {
         let index = request.index;
-        let spreads =
-            Vec::from_iter(request.query.seeds.iter().filter_map(|seed| Some(index.spread(*index.numbers.get(seed)?))));
+        let seeds = request.query.seeds.iter().filter_map(|seed| index.numbers.get(seed));
+        let by_seed = Vec::from_iter(seeds.map(|&seed| index.similarities(seed)));
         request.best(|place, _| {
-            let nearest = |spread: &HashMap<usize, u64>| {
-                index.cues(place).iter().filter_map(|cue| spread.get(cue)).max().copied()
+            let nearest = |similarities: &HashMap<usize, u64>| {
+                index.cues(place).iter().filter_map(|cue| similarities.get(cue)).max().copied()
             };
-            Some(spreads.iter().filter_map(nearest).sum()).filter(|&score| score >= self.threshold.max(1))
+            let score: u64 = by_seed.iter().filter_map(nearest).sum();
+            (score > 0 && score >= self.threshold).then_some(score)
         })
     }
 }

@@ -24,30 +24,47 @@ pub struct MechanismManifest {
 pub struct CueIndex {
     pub(super) projection: Digest,
     pub(super) mechanism: MechanismManifest,
+    /// Cues are numbered as they are first met.
     pub(super) numbers: HashMap<Cue, usize>,
-    /// By cue. Revoked entries are left out, so that they link nothing.
+    /// By a cue's number, the places of its entries. Revoked entries are left out, so that they link nothing.
     entries_of: Vec<Vec<usize>>,
-    /// By entry.
+    /// By an entry's place, the numbers of its cues.
     cues_of: Vec<Vec<usize>>,
 }
 
 impl CueIndex {
     /// Builds it, in time that is linear in the projection.
     pub fn new(projection: &Projection, mechanism: MechanismManifest) -> Self {
-        let (mut numbers, mut entries_of, mut cues_of) = (HashMap::new(), Vec::<Vec<usize>>::new(), Vec::new());
+        let mut index = Self {
+            projection: projection.digest(),
+            mechanism,
+            numbers: HashMap::new(),
+            entries_of: Vec::new(),
+            cues_of: Vec::new(),
+        };
         for (place, entry) in projection.entries().iter().enumerate() {
-            let number_of = |cue: &Cue| {
-                let next = numbers.len();
-                numbers.get(cue).copied().unwrap_or_else(|| *numbers.entry(cue.clone()).or_insert(next))
-            };
-            let cues = Vec::from_iter(entry.cues.iter().map(number_of));
-            entries_of.resize(numbers.len(), Vec::new());
-            for &cue in cues.iter().filter(|_| entry.class != Class::Revoked) {
-                entries_of.get_mut(cue).into_iter().for_each(|entries| entries.push(place));
+            let cues = Vec::from_iter(entry.cues.iter().map(|cue| index.number(cue)));
+            if entry.class != Class::Revoked {
+                for &cue in &cues {
+                    if let Some(entries) = index.entries_of.get_mut(cue) {
+                        entries.push(place);
+                    }
+                }
             }
-            cues_of.push(cues);
+            index.cues_of.push(cues);
         }
-        Self { projection: projection.digest(), mechanism, numbers, entries_of, cues_of }
+        index
+    }
+
+    /// The number of a cue, which gets the next if it has none.
+    fn number(&mut self, cue: &Cue) -> usize {
+        if let Some(&number) = self.numbers.get(cue) {
+            return number;
+        }
+        let number = self.numbers.len();
+        self.numbers.insert(cue.clone(), number);
+        self.entries_of.push(Vec::new());
+        number
     }
 
     fn entries(&self, cue: usize) -> &[usize] {
@@ -59,16 +76,19 @@ impl CueIndex {
     }
 
     /// Each cue that occurs with a seed, with their Jaccard similarity in thousandths.
-    pub(super) fn spread(&self, seed: usize) -> HashMap<usize, u64> {
+    pub(super) fn similarities(&self, seed: usize) -> HashMap<usize, u64> {
         let mut together = HashMap::<usize, u64>::new();
-        self.entries(seed)
-            .iter()
-            .flat_map(|&entry| self.cues(entry))
-            .for_each(|&cue| *together.entry(cue).or_default() += 1);
-        for (&cue, both) in &mut together {
-            *both = FULL * *both / ((self.entries(seed).len() + self.entries(cue).len()) as u64 - *both);
+        for &entry in self.entries(seed) {
+            for &cue in self.cues(entry) {
+                *together.entry(cue).or_default() += 1;
+            }
         }
-        together.insert(seed, FULL);
-        together
+        let similarity = |(cue, with_both): (usize, u64)| {
+            let with_either = (self.entries(seed).len() + self.entries(cue).len()) as u64 - with_both;
+            (cue, FULL * with_both / with_either)
+        };
+        let mut similarities = HashMap::from_iter(together.into_iter().map(similarity));
+        similarities.insert(seed, FULL);
+        similarities
     }
 }

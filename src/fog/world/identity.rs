@@ -58,14 +58,30 @@ pub struct EpisodeView {
     pub partitions: BTreeSet<String>,
 }
 
-macro_rules! identified {
-    ($($type:ident $kind:literal)*) => {$(
-        impl $type {
-            /// Its logical id, which follows from its content alone and is the same in any ledger.
-            pub fn id(&self) -> Digest {
-                digest_of(&IDENTITY, &($kind, self))
-            }
-        }
-    )*};
+impl EntityRef {
+    /// Its logical id, which follows from its content alone and is the same in any ledger.
+    pub fn id(&self) -> Digest {
+        digest_of(&IDENTITY, &("entity", self))
+    }
 }
-identified!(EntityRef "entity" PartitionRevision "revision" MapManifest "manifest" EpisodeView "view");
+
+impl PartitionRevision {
+    /// Its logical id, which follows from its content alone and is the same in any ledger.
+    pub fn id(&self) -> Digest {
+        digest_of(&IDENTITY, &("revision", self))
+    }
+}
+
+impl MapManifest {
+    /// Its logical id, which follows from its content alone and is the same in any ledger.
+    pub fn id(&self) -> Digest {
+        digest_of(&IDENTITY, &("manifest", self))
+    }
+}
+
+impl EpisodeView {
+    /// Its logical id, which follows from its content alone and is the same in any ledger.
+    pub fn id(&self) -> Digest {
+        digest_of(&IDENTITY, &("view", self))
+    }
+}

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{LifecycleEvent, SemanticKind, SemanticRecord, Transition};
 use crate::Refusal;
 use crate::domain::{names, require};
+use crate::fog::EvidenceRef;
+use crate::fog::codes::{ILLEGAL_TRANSITION, INSUFFICIENT_SUPPORT};
 
 names! {
     /// How a record stands, for a query to select by. The last that applies is its class.
@@ -67,8 +69,11 @@ impl Lifecycle {
     ///
     /// If the record lacks evidence that it needs, or a transition is illegal.
     pub fn replay(record: &SemanticRecord, events: &[LifecycleEvent]) -> Result<Self, Refusal> {
-        let mut lifecycle = Self::of(record)?;
-        events.iter().try_for_each(|event| lifecycle.check(event).map(|()| lifecycle.apply(event)))?;
+        let mut lifecycle = Self::start(record)?;
+        for event in events {
+            lifecycle.check(event)?;
+            lifecycle.apply(event);
+        }
         Ok(lifecycle)
     }
 
@@ -84,47 +89,57 @@ impl Lifecycle {
         }
     }
 
-    pub(in crate::fog) fn of(record: &SemanticRecord) -> Result<Self, Refusal> {
-        let (kind, supported) = (record.kind, !record.evidence_refs.is_empty());
+    /// Where a record stands before its first event.
+    pub(in crate::fog) fn start(record: &SemanticRecord) -> Result<Self, Refusal> {
+        let SemanticRecord { record_id: id, kind, evidence_refs, .. } = record;
+        let supported = !evidence_refs.is_empty();
         require!(
-            supported || kind == SemanticKind::Hypothesis,
-            "the {kind} {:?} needs evidence in the ledger",
-            record.record_id
+            supported || *kind == SemanticKind::Hypothesis, INSUFFICIENT_SUPPORT, about id,
+            "the {kind} {id:?} needs evidence in the ledger"
         );
-        let evidence = record.evidence_refs.iter().map(|it| (it.evidence_id.clone(), it.digest.clone())).collect();
-        Ok(Self {
-            supported,
-            trajectory: (kind == SemanticKind::ExecutedFuture).then_some(Trajectory::Open),
-            evidence,
-            ..Self::default()
-        })
+        let trajectory = (*kind == SemanticKind::ExecutedFuture).then_some(Trajectory::Open);
+        let mut lifecycle = Self { supported, trajectory, ..Self::default() };
+        lifecycle.cite(evidence_refs);
+        Ok(lifecycle)
     }
 
     pub(in crate::fog) fn check(&self, event: &LifecycleEvent) -> Result<(), Refusal> {
+        let LifecycleEvent { record_id: id, transition, .. } = event;
+        let Some(obstacle) = self.obstacle_to(event) else { return Ok(()) };
+        let reason = format!("`{transition}` is an illegal transition for {id:?}: {obstacle}");
+        Err(ILLEGAL_TRANSITION.refusal(reason).about(id))
+    }
+
+    /// Why the event cannot happen now, if it cannot.
+    fn obstacle_to(&self, event: &LifecycleEvent) -> Option<&'static str> {
         use Transition::{Complete, Diverge, Refresh, Revoke, Stale, Supersede};
-        let (id, transition) = (&event.record_id, event.transition);
-        let has_news = event.evidence_refs.iter().any(|it| !self.evidence.contains_key(&it.evidence_id));
-        let fault = match transition {
-            _ if self.revoked => "it is revoked",
-            _ if (transition == Supersede) != event.successor.is_some() => {
-                "`supersede` names a successor, and nothing else does"
-            }
-            Revoke => return Ok(()),
-            _ if self.superseded_by.is_some() => "it is superseded",
-            Supersede if event.successor.as_ref() == Some(id) => "it cannot succeed itself",
-            Stale if self.stale => "it is stale already",
-            Refresh if !self.stale => "it is not stale",
-            Complete | Diverge if self.trajectory != Some(Trajectory::Open) => "it has no open trajectory",
-            Supersede | Stale => return Ok(()),
-            _ if has_news => return Ok(()),
-            _ => "that needs evidence which the record has not cited before",
-        };
-        Err(format!("`{transition}` is an illegal transition for {id:?}: {fault}").into())
+        if self.revoked {
+            return Some("it is revoked");
+        }
+        if (event.transition == Supersede) != event.successor.is_some() {
+            return Some("`supersede` names a successor, and nothing else does");
+        }
+        if self.superseded_by.is_some() && event.transition != Revoke {
+            return Some("it is superseded");
+        }
+        let has_new_evidence = event.evidence_refs.iter().any(|cited| !self.evidence.contains_key(&cited.evidence_id));
+        match event.transition {
+            Supersede if event.successor.as_ref() == Some(&event.record_id) => Some("it cannot succeed itself"),
+            Stale if self.stale => Some("it is stale already"),
+            Refresh if !self.stale => Some("it is not stale"),
+            Complete | Diverge if self.trajectory != Some(Trajectory::Open) => Some("it has no open trajectory"),
+            Revoke | Supersede | Stale => None,
+            _ if has_new_evidence => None,
+            _ => Some("that needs evidence which the record has not cited before"),
+        }
     }
 
     pub(super) fn apply(&mut self, event: &LifecycleEvent) {
         match event.transition {
-            Transition::Support => (self.supported, self.contradicted) = (true, false),
+            Transition::Support => {
+                self.supported = true;
+                self.contradicted = false;
+            }
             Transition::Contradict => self.contradicted = true,
             Transition::Stale => self.stale = true,
             Transition::Refresh => self.stale = false,
@@ -133,6 +148,12 @@ impl Lifecycle {
             Transition::Supersede => self.superseded_by.clone_from(&event.successor),
             Transition::Revoke => self.revoked = true,
         }
-        self.evidence.extend(event.evidence_refs.iter().map(|it| (it.evidence_id.clone(), it.digest.clone())));
+        self.cite(&event.evidence_refs);
+    }
+
+    fn cite(&mut self, references: &[EvidenceRef]) {
+        for EvidenceRef { evidence_id, digest, .. } in references {
+            self.evidence.insert(evidence_id.clone(), digest.clone());
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What a way of ranking is given, and what it gives.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -32,17 +33,41 @@ impl Request<'_> {
     pub fn best(&self, score: impl Fn(usize, &Reminder) -> Option<u64>) -> Vec<Ranked> {
         let mut scored =
             Vec::from_iter(self.eligible.iter().filter_map(|&(place, entry)| Some((score(place, entry)?, entry))));
-        scored.sort_by_key(|(score, _)| u64::MAX - score);
+        // The sort is stable, so equal scores stay in the order of their ids.
+        scored.sort_by_key(|&(score, _)| Reverse(score));
+        let mut ranking = Vec::new();
         let mut bytes = 0;
-        let fitting = scored.into_iter().take(self.query.eligible.limit).take_while(|(_, entry)| {
+        for (score, entry) in scored.into_iter().take(self.query.eligible.limit) {
             bytes += entry.bytes();
-            bytes <= self.query.byte_budget
-        });
-        fitting.map(|(score, entry)| Ranked { record_id: entry.record_id.clone(), score }).collect()
+            if bytes > self.query.byte_budget {
+                break;
+            }
+            ranking.push(Ranked { record_id: entry.record_id.clone(), score });
+        }
+        ranking
     }
 }
 
 /// A deterministic way to rank.
+///
+/// ```
+/// use sealbook::fog::world::{Mechanism, MechanismManifest, Ranked, Request};
+///
+/// struct SharedCues;
+///
+/// impl Mechanism for SharedCues {
+///     fn manifest(&self) -> MechanismManifest {
+///         MechanismManifest { name: "shared-cues/1".into(), parameters: String::new() }
+///     }
+///
+///     fn rank(&self, request: &Request<'_>) -> Vec<Ranked> {
+///         request.best(|_, entry| {
+///             let shared = entry.cues.intersection(&request.query.seeds).count() as u64;
+///             (shared > 0).then_some(shared)
+///         })
+///     }
+/// }
+/// ```
 pub trait Mechanism: Send + Sync {
     /// Its identity.
     fn manifest(&self) -> MechanismManifest;

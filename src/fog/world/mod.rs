@@ -47,6 +47,7 @@ pub use reminders::{Activation, Hit, Projection, Reminder};
 pub use retrieval::{Retrieval, RetrievalSnapshot};
 pub(super) use semantics::MOST_CUES;
 pub use semantics::{Cue, LifecycleEvent, SemanticKind, SemanticRecord, Transition};
+pub(super) use state::History;
 pub use state::World;
 
 // Writing needs the whole of FOG's state, of which the world is a part, so it is defined above this folder.

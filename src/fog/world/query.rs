@@ -1,15 +1,19 @@
 //! What can be asked of the reminders, and why a query may get no answer.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Cue, MOST_CUES};
+use crate::fog::codes::FAULTY_MECHANISM;
 
 /// The most entries that a query returns.
 pub const MOST_ENTRIES: usize = 256;
 
-pub(super) const MOST_BYTES: usize = 16 << 20;
+const MOST_BYTES: usize = 16 << 20;
+/// How many values [`Class`] has.
+const CLASSES: usize = 6;
 
 /// Asks for the entries that have every one of some cues.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +25,7 @@ pub struct Query {
     pub cues: BTreeSet<Cue>,
     /// The classes that are allowed. There is no default.
     pub classes: BTreeSet<Class>,
-    /// The most entries to return, from 1 to [`MOST_ENTRIES`], which is the default.
+    /// The most entries to return, from 1 to 256, which is the default.
     #[serde(default = "most_entries")]
     pub limit: usize,
 }
@@ -36,10 +40,14 @@ impl Query {
         Self { cues: cues.into_iter().collect(), classes: classes.into_iter().collect(), limit: MOST_ENTRIES }
     }
 
-    pub(super) fn check(&self, least_cues: usize) -> Result<(), QueryError> {
-        QueryError::unless_within("cues", self.cues.len(), least_cues, MOST_CUES)?;
-        QueryError::unless_within("classes", self.classes.len(), 1, 6)?;
-        QueryError::unless_within("limit", self.limit, 1, MOST_ENTRIES)
+    pub(super) fn check_for_activation(&self) -> Result<(), QueryError> {
+        self.check(1..=MOST_CUES)
+    }
+
+    fn check(&self, cues: RangeInclusive<usize>) -> Result<(), QueryError> {
+        check_bounds("cues", self.cues.len(), cues)?;
+        check_bounds("classes", self.classes.len(), 1..=CLASSES)?;
+        check_bounds("limit", self.limit, 1..=MOST_ENTRIES)
     }
 }
 
@@ -52,7 +60,7 @@ pub struct RetrievalQuery {
     pub eligible: Query,
     /// What to rank by: 1 to 64 cues.
     pub seeds: BTreeSet<Cue>,
-    /// The most that the entries' [`bytes`](super::Reminder::bytes) may add up to. The default, and the most, is 16 MiB.
+    /// The most that the lengths of the entries' compact JSON may add up to. The default, and the most, is 16 MiB.
     #[serde(default = "most_bytes")]
     pub byte_budget: usize,
 }
@@ -66,6 +74,19 @@ impl RetrievalQuery {
     pub fn new(eligible: Query, seeds: impl IntoIterator<Item = Cue>) -> Self {
         Self { eligible, seeds: seeds.into_iter().collect(), byte_budget: MOST_BYTES }
     }
+
+    pub(super) fn check(&self) -> Result<(), QueryError> {
+        self.eligible.check(0..=MOST_CUES)?;
+        check_bounds("seeds", self.seeds.len(), 1..=MOST_CUES)?;
+        check_bounds("byte_budget", self.byte_budget, 1..=MOST_BYTES)
+    }
+}
+
+fn check_bounds(part: &'static str, found: usize, allowed: RangeInclusive<usize>) -> Result<(), QueryError> {
+    if allowed.contains(&found) {
+        return Ok(());
+    }
+    Err(QueryError::OutOfBounds { part, found, least: *allowed.start(), most: *allowed.end() })
 }
 
 /// Why a query got no answer.
@@ -105,17 +126,11 @@ pub enum QueryError {
     Unverified,
 }
 
-impl QueryError {
-    pub(super) fn unless_within(part: &'static str, found: usize, least: usize, most: usize) -> Result<(), Self> {
-        if (least..=most).contains(&found) { Ok(()) } else { Err(Self::OutOfBounds { part, found, least, most }) }
-    }
-}
-
 impl From<QueryError> for crate::Error {
     fn from(error: QueryError) -> Self {
         match error {
             QueryError::OutOfBounds { .. } => Self::Invalid(error.to_string()),
-            _ => Self::Refused(error.to_string().into()),
+            _ => Self::Refused(FAULTY_MECHANISM.refusal(error.to_string())),
         }
     }
 }

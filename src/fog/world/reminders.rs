@@ -1,5 +1,6 @@
 //! The reminder projection, and exact activation.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use wal_format::Domain;
 
 use super::{Class, Cue, EntityRef, Lifecycle, LifecycleEvent, Query, QueryError, SemanticKind, SemanticRecord};
 use crate::domain::{digest_of, names};
+use crate::error::code::ALREADY_EXISTS;
 use crate::{Digest, Refusal};
 
 const REMINDER: Domain = Domain::new("sealbook reminder");
@@ -36,13 +38,37 @@ pub struct Reminder {
 }
 
 impl Reminder {
+    fn of(record: &SemanticRecord, events: &[LifecycleEvent]) -> Result<Self, Refusal> {
+        let lifecycle = Lifecycle::replay(record, events)?;
+        Ok(Self {
+            record_id: record.record_id.clone(),
+            version: digest_of(&REMINDER, &(record, events)),
+            kind: record.kind,
+            episode_id: record.episode_id.clone(),
+            class: lifecycle.class(),
+            lifecycle,
+            cues: record.cues.clone(),
+            entities: record.entities.clone(),
+        })
+    }
+
     /// What it counts against a byte budget: the length of its compact JSON.
     pub fn bytes(&self) -> usize {
         serde_json::to_vec(self).map_or(usize::MAX, |json| json.len())
     }
 }
 
-/// One immutable version of all the reminders.
+/// One immutable version of all the reminders. [`World::reminders`](super::World::reminders) gives a ledger's.
+///
+/// ```
+/// use sealbook::fog::world::{Class, Cue, Hit, Projection, Query, SemanticRecord};
+///
+/// let cue = Cue::new("build", "fails_with", "out_of_memory");
+/// let guess = SemanticRecord { record_id: "greedy-linker".into(), cues: [cue.clone()].into(), ..Default::default() };
+/// let projection = Projection::compile([(&guess, &[][..])])?;
+/// assert_eq!(projection.activate(&Query::new([cue], [Class::Speculative]))?.outcome, Hit::Hit);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Projection {
     digest: Digest,
@@ -66,7 +92,7 @@ names! {
     }
 }
 
-/// The answer to a [`Query`].
+/// The answer to an exact query.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Activation {
@@ -89,39 +115,17 @@ impl Projection {
     pub fn compile<'a>(
         histories: impl IntoIterator<Item = (&'a SemanticRecord, &'a [LifecycleEvent])>,
     ) -> Result<Self, Refusal> {
-        let compile = |(record, events): (&SemanticRecord, &[LifecycleEvent])| {
-            let (lifecycle, version) = (Lifecycle::replay(record, events)?, digest_of(&REMINDER, &(record, events)));
-            let SemanticRecord { record_id, kind, episode_id, cues, entities, .. } = record.clone();
-            Ok(Arc::new(Reminder {
-                record_id,
-                version,
-                kind,
-                episode_id,
-                class: lifecycle.class(),
-                lifecycle,
-                cues,
-                entities,
-            }))
-        };
-        let mut entries = histories.into_iter().map(compile).collect::<Result<Vec<_>, Refusal>>()?;
+        let mut entries = Vec::new();
+        for (record, events) in histories {
+            entries.push(Arc::new(Reminder::of(record, events)?));
+        }
         entries.sort_by(|one, other| one.record_id.cmp(&other.record_id));
         if let Some([twice, _]) = entries.array_windows().find(|[one, other]| one.record_id == other.record_id) {
-            return Err(format!("two records have the id {:?}", twice.record_id).into());
+            let id = &twice.record_id;
+            return Err(ALREADY_EXISTS.refusal(format!("two records have the id {id:?}")).about(id));
         }
-        let mut postings = HashMap::<Cue, Vec<usize>>::new();
-        for (place, entry) in entries.iter().enumerate() {
-            for cue in &entry.cues {
-                match postings.get_mut(cue) {
-                    Some(places) => places.push(place),
-                    None => drop(postings.insert(cue.clone(), vec![place])),
-                }
-            }
-        }
-        Ok(Self {
-            digest: digest_of(&PROJECTION, &Vec::from_iter(entries.iter().map(|it| it.version))),
-            entries,
-            postings,
-        })
+        let versions = Vec::from_iter(entries.iter().map(|entry| entry.version));
+        Ok(Self { digest: digest_of(&PROJECTION, &versions), postings: postings_of(&entries), entries })
     }
 
     /// Its version.
@@ -140,25 +144,43 @@ impl Projection {
     ///
     /// [`QueryError::OutOfBounds`].
     pub fn activate(&self, query: &Query) -> Result<Activation, QueryError> {
-        query.check(1)?;
+        query.check_for_activation()?;
         let mut found = self.eligible(query).map(|(_, entry)| entry.clone());
         let entries = Vec::from_iter(found.by_ref().take(query.limit));
         let outcome = if entries.is_empty() { Hit::NoHit } else { Hit::Hit };
         Ok(Activation { outcome, projection: self.digest, entries, truncated: found.next().is_some() })
     }
 
-    /// Walks the rarest cue's entries, in order.
+    /// The entries that a query allows, in order, each with its place. It walks only those of the rarest cue.
     pub(super) fn eligible<'a>(&'a self, query: &'a Query) -> impl Iterator<Item = (usize, &'a Arc<Reminder>)> {
-        let mut lists =
-            Vec::from_iter(query.cues.iter().map(|cue| self.postings.get(cue).map_or(&[][..], Vec::as_slice)));
-        lists.sort_by_key(|list| usize::MAX - list.len());
-        let rarest = lists.pop();
-        let all = 0..if rarest.is_none() { self.entries.len() } else { 0 };
-        let places = rarest.into_iter().flatten().copied().chain(all);
-        let with_all_cues =
-            places.filter(move |place| lists.iter().rev().all(|list| list.binary_search(place).is_ok()));
-        with_all_cues
+        let mut postings = Vec::from_iter(query.cues.iter().map(|cue| self.places_of(cue)));
+        postings.sort_by_key(|places| Reverse(places.len()));
+        let rarest = postings.pop();
+        // With no cue to narrow them, all entries are candidates.
+        let unnarrowed = if rarest.is_none() { 0..self.entries.len() } else { 0..0 };
+        let candidates = rarest.unwrap_or_default().iter().copied().chain(unnarrowed);
+        candidates
+            .filter(move |place| postings.iter().rev().all(|places| places.binary_search(place).is_ok()))
             .filter_map(|place| Some((place, self.entries.get(place)?)))
-            .filter(|(_, it)| query.classes.contains(&it.class))
+            .filter(|(_, entry)| query.classes.contains(&entry.class))
     }
+
+    fn places_of(&self, cue: &Cue) -> &[usize] {
+        self.postings.get(cue).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn postings_of(entries: &[Arc<Reminder>]) -> HashMap<Cue, Vec<usize>> {
+    let mut postings = HashMap::<Cue, Vec<usize>>::new();
+    for (place, entry) in entries.iter().enumerate() {
+        for cue in &entry.cues {
+            // The entry API would copy the cue each time.
+            if let Some(places) = postings.get_mut(cue) {
+                places.push(place);
+            } else {
+                postings.insert(cue.clone(), vec![place]);
+            }
+        }
+    }
+    postings
 }

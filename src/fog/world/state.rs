@@ -1,3 +1,5 @@
+//! The maps and semantic records of a ledger, and the lookups in them.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -5,9 +7,24 @@ use serde::{Deserialize, Serialize};
 use super::{
     EntityRef, EpisodeView, Lifecycle, LifecycleEvent, MapManifest, PartitionRevision, Projection, SemanticRecord,
 };
-use crate::{Digest, Refusal, Result};
+use crate::fog::codes::NO_VIEW;
+use crate::{Digest, Result};
 
 /// A ledger's maps and semantic records.
+///
+/// ```
+/// use sealbook::fog::Fog;
+/// use sealbook::fog::world::{self, PartitionRevision};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = sealbook::Options::built_in().create(directory.path())?;
+/// let north = PartitionRevision { map: "valley".into(), partition: "north".into(), ..Default::default() };
+/// world::add_revision(&ledger, &north)?;
+///
+/// let state = ledger.reader().state()?;
+/// assert_eq!(state.get::<Fog>()?.world().revisions().get(&north.id()), Some(&north));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct World {
     pub(in crate::fog) revisions: BTreeMap<Digest, PartitionRevision>,
@@ -16,6 +33,7 @@ pub struct World {
     pub(in crate::fog) histories: BTreeMap<String, History>,
 }
 
+/// A semantic record, and all that has happened to it.
 #[derive(Debug, Serialize, Deserialize)]
 pub(in crate::fog) struct History {
     pub record: SemanticRecord,
@@ -26,14 +44,13 @@ pub(in crate::fog) struct History {
 }
 
 impl World {
+    /// The state's digest is made from this, so its shape never changes.
     pub(in crate::fog) fn summary(&self) -> impl Serialize {
-        let (revisions, manifests) = (Vec::from_iter(self.revisions.keys()), Vec::from_iter(self.manifests.keys()));
-        (
-            revisions,
-            manifests,
-            Vec::from_iter(self.views.values()),
-            Vec::from_iter(self.histories.values().map(History::parts)),
-        )
+        let revisions = Vec::from_iter(self.revisions.keys());
+        let manifests = Vec::from_iter(self.manifests.keys());
+        let views = Vec::from_iter(self.views.values());
+        let histories = Vec::from_iter(self.histories.values().map(History::parts));
+        (revisions, manifests, views, histories)
     }
 
     /// The partition revisions, by id.
@@ -71,32 +88,29 @@ impl World {
     ///
     /// [`Error::Refused`](crate::Error::Refused) if the episode has no view.
     pub fn reminders_in_view(&self, episode_id: &str) -> Result<Projection> {
-        let view = self
-            .views
-            .get(episode_id)
-            .ok_or_else(|| Refusal::new(format!("the episode {episode_id:?} has no view")))?;
-        let seen =
-            self.histories.values().filter(|it| it.record.entities.iter().any(|entity| self.is_in_view(view, entity)));
-        Ok(Projection::compile(seen.map(History::parts))?)
+        let Some(view) = self.views.get(episode_id) else {
+            return Err(NO_VIEW.refusal(format!("the episode {episode_id:?} has no view")).about(episode_id).into());
+        };
+        let is_seen = |history: &&History| history.record.entities.iter().any(|entity| self.is_in_view(view, entity));
+        Ok(Projection::compile(self.histories.values().filter(is_seen).map(History::parts))?)
     }
 
     fn is_in_view(&self, view: &EpisodeView, entity: &EntityRef) -> bool {
-        let manifest = self
-            .manifests
-            .get(&view.manifest)
-            .filter(|it| it.map == entity.map && view.partitions.contains(&entity.partition));
-        let revision = manifest.and_then(|it| self.revisions.get(it.revisions.get(&entity.partition)?));
-        revision.is_some_and(|it| it.entities.contains(&entity.entity))
+        let Some(manifest) = self.manifests.get(&view.manifest) else { return false };
+        if manifest.map != entity.map || !view.partitions.contains(&entity.partition) {
+            return false;
+        }
+        let revision = manifest.revisions.get(&entity.partition).and_then(|id| self.revisions.get(id));
+        revision.is_some_and(|revision| revision.entities.contains(&entity.entity))
     }
 }
 
+/// The changes, which the rules have admitted already.
 impl World {
     pub(in crate::fog) fn remember(&mut self, record: SemanticRecord) {
-        if let Ok(lifecycle) = Lifecycle::of(&record) {
-            self.histories.insert(
-                record.record_id.clone(),
-                History { record, events: Vec::new(), lifecycle, event_ids: BTreeSet::new() },
-            );
+        if let Ok(lifecycle) = Lifecycle::start(&record) {
+            let id = record.record_id.clone();
+            self.histories.insert(id, History { record, events: Vec::new(), lifecycle, event_ids: BTreeSet::new() });
         }
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
-use crate::domain::{commit_once, digest_of, require};
-use crate::fog::records::{CONTENT, Delta, EpisodeCreated};
+use crate::domain::{commit_once, plain_digest, require};
+use crate::fog::codes::{EVIDENCE_MISMATCH, STALE_PATCH, WRONG_PATCH};
+use crate::fog::records::{Delta, EpisodeCreated};
 use crate::fog::{
     Admission, Effect, Evidence, EvidenceRef, Fog, Footprint, Patch, Proposal, RebaseOutcome, Submitted, Withdrawal,
 };
 use crate::material::{self, Privacy};
-use crate::{Digest, Error, Ledger, Receipt, Result, Transaction};
+use crate::{Digest, Error, Ledger, Receipt, Result, Ticket, Transaction};
 
 /// What a rebase gave a worker.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -42,7 +43,9 @@ pub fn create(
 ) -> Result<Option<Receipt>> {
     let authorities = authorities.into_iter().map(Into::into).collect();
     let created = EpisodeCreated { episode_id: episode_id.into(), topology_ref: topology_ref.into(), authorities };
-    commit_once(ledger, &created, |fog: &Fog| fog.named(episode_id).is_ok_and(|it| it.created == created))
+    commit_once(ledger, &created, |fog: &Fog| {
+        fog.episodes.get(episode_id).is_some_and(|known| known.created == created)
+    })
 }
 
 /// Adds an evidence reference, and retains its bytes if they are given. Returns the transaction,
@@ -52,26 +55,33 @@ pub fn create(
 ///
 /// [`Error::Refused`] if its id has other content or the bytes have another digest, and those of [`Ledger::commit`].
 pub fn add_evidence(ledger: &Ledger, reference: &EvidenceRef, bytes: Option<&[u8]>) -> Result<Option<Receipt>> {
-    let mut evidence = Evidence { reference: reference.clone(), material: None };
-    let is_known = |fog: &Fog, it: &Evidence| {
-        fog.evidence(&reference.evidence_id)
-            .is_some_and(|known| known == it || (it.material.is_none() && known.reference == *reference))
+    let material = bytes.map(|bytes| check_bytes(reference, bytes)).transpose()?;
+    let evidence = Evidence { reference: reference.clone(), material };
+    // A repeat may leave out the bytes that the first request retained.
+    let is_known = |fog: &Fog| {
+        let known = fog.evidence(&reference.evidence_id);
+        known.is_some_and(|known| known.reference == *reference && (material.is_none() || known.material == material))
     };
     if let Some(bytes) = bytes {
-        let plain = crate::domain::plain_digest(bytes);
-        let sha256 = || format!("sha256:{}", Digest::from_bytes(Sha256::digest(bytes).into()));
-        let matches = reference.digest == format!("blake3:{plain}") || reference.digest == sha256();
-        require!(
-            matches,
-            "the bytes of {:?} have the digest {}, and not the one that it gives",
-            reference.evidence_id,
-            sha256()
-        );
-        evidence.material = Some(plain);
-        ledger.query(|fog: &Fog| if is_known(fog, &evidence) { Ok(()) } else { fog.check_evidence(reference) })??;
+        // The rule is asked first, so that bytes are not retained for a reference that it refuses.
+        ledger.query(|fog: &Fog| if is_known(fog) { Ok(()) } else { fog.check_evidence(reference) })??;
         material::put(ledger, "fog-evidence", Privacy::Public, bytes)?;
     }
-    commit_once(ledger, &evidence, |fog: &Fog| is_known(fog, &evidence))
+    commit_once(ledger, &evidence, is_known)
+}
+
+/// Checks bytes against the digest in their reference, and returns the digest that they have as material.
+fn check_bytes(reference: &EvidenceRef, bytes: &[u8]) -> Result<Digest> {
+    let blake3 = plain_digest(bytes);
+    if reference.digest != format!("blake3:{blake3}") {
+        let id = &reference.evidence_id;
+        let sha256 = format!("sha256:{}", Digest::from_bytes(Sha256::digest(bytes).into()));
+        require!(
+            reference.digest == sha256, EVIDENCE_MISMATCH, about id,
+            "the bytes of {id:?} have the digest {sha256}, and not the one that it gives"
+        );
+    }
+    Ok(blake3)
 }
 
 /// Commits a proposal, its admission and the delta that results, as one transaction under the
@@ -82,20 +92,24 @@ pub fn add_evidence(ledger: &Ledger, reference: &EvidenceRef, bytes: Option<&[u8
 /// [`Error::Refused`], naming the rule and the ids, and those of [`Ledger::commit`].
 pub fn submit(ledger: &Ledger, proposal: &Proposal, admission: &Admission) -> Result<Submitted> {
     let mut transaction = Transaction::from(proposal).with(admission).by(&ledger.acting_as(&admission.authority));
-    Delta::of(proposal, admission).iter().for_each(|delta| transaction.push(delta));
+    if let Some(delta) = Delta::of(proposal, admission) {
+        transaction.push(&delta);
+    }
     let ticket = ledger.submit(transaction);
-    let first = ledger.query(|fog: &Fog| {
-        let known = fog.named(&proposal.episode_id).ok()?.proposals.get(&proposal.proposal_id)?;
-        known.answer.map(|(answer, result)| (known.digest, answer, result))
+    // The state has the proposal's answer as soon as it is ordered, whether this gave it or an earlier submission did.
+    let answered = ledger.query(|fog: &Fog| {
+        let known = fog.episodes.get(&proposal.episode_id)?.proposals.get(&proposal.proposal_id)?;
+        Some((known.digest, known.answer?))
     });
-    let committed = ticket.and_then(crate::Ticket::wait);
-    let is_same =
-        |it: &(Digest, Digest, _)| (it.0, it.1) == (digest_of(&CONTENT, proposal), digest_of(&CONTENT, admission));
-    match (committed, first) {
-        (Ok(_), Ok(Some((.., result)))) => Ok(result),
-        (Err(Error::Refused(_)), Ok(Some(first))) if is_same(&first) => Ok(first.2),
+    match (ticket.and_then(Ticket::wait), answered) {
+        (Ok(_), Ok(Some((_, answer)))) => Ok(answer.result),
+        (Err(Error::Refused(_)), Ok(Some((proposal_digest, answer))))
+            if proposal_digest == proposal.content_digest() && answer.digest == admission.content_digest() =>
+        {
+            Ok(answer.result)
+        }
         (Err(error), _) | (_, Err(error)) => Err(error),
-        (Ok(_), Ok(None)) => Err(Error::Invalid("the ledger has no reducer for `fog`".into())),
+        (Ok(_), Ok(None)) => Err(Error::invalid("the ledger has no reducer for `fog`")),
     }
 }
 
@@ -114,20 +128,21 @@ pub fn project(ledger: &Ledger, footprint: &Footprint) -> Result<Patch> {
 ///
 /// [`Error::Refused`] if the patch was made for another worker, footprint or version, and those of [`Ledger::commit`].
 pub fn rebase(ledger: &Ledger, footprint: &Footprint, patch: &Patch) -> Result<Rebase> {
-    let (due, worker) = (project(ledger, footprint)?, &footprint.worker_id);
+    let due = project(ledger, footprint)?;
+    let worker = &footprint.worker_id;
     require!(
-        patch.worker_id == *worker,
-        "the patch was made for the worker {:?}, and not for {worker:?}",
-        patch.worker_id
+        patch.worker_id == *worker, WRONG_PATCH, about worker,
+        "the patch was made for the worker {:?}, and not for {worker:?}", patch.worker_id
     );
-    require!(patch.footprint == due.footprint, "the patch was made for another footprint of {worker:?}");
     require!(
-        patch.version == due.version,
-        "the patch was made for version {}, and the episode is at {}; project again",
-        patch.version,
-        due.version
+        patch.footprint == due.footprint, WRONG_PATCH, about worker,
+        "the patch was made for another footprint of {worker:?}"
     );
-    require!(*patch == due, "the patch is not what {worker:?} is due; project again");
+    require!(
+        patch.version == due.version, STALE_PATCH, about worker,
+        "the patch was made for version {}, and the episode is at {}; project again", patch.version, due.version
+    );
+    require!(*patch == due, STALE_PATCH, about worker, "the patch is not what {worker:?} is due; project again");
     deliver(ledger, footprint, due)
 }
 
@@ -140,6 +155,7 @@ pub fn catch_up(ledger: &Ledger, footprint: &Footprint) -> Result<Rebase> {
     loop {
         let patch = project(ledger, footprint)?;
         match deliver(ledger, footprint, patch.clone()) {
+            // A change came in between the two steps.
             Err(Error::Refused(_)) if project(ledger, footprint)? != patch => {}
             outcome => return outcome,
         }
@@ -147,11 +163,14 @@ pub fn catch_up(ledger: &Ledger, footprint: &Footprint) -> Result<Rebase> {
 }
 
 fn deliver(ledger: &Ledger, footprint: &Footprint, patch: Patch) -> Result<Rebase> {
-    let seq = patch.delivery(footprint).map(|rebased| ledger.commit(&rebased)).transpose()?.map(|receipt| receipt.seq);
-    Ok(match patch.outcome(footprint.mutation_state) {
-        outcome @ RebaseOutcome::Deferred => {
-            Rebase { outcome, version: footprint.known_fog_version, effects: Vec::new(), withdrawn: Vec::new(), seq }
-        }
-        outcome => Rebase { outcome, version: patch.version, effects: patch.effects, withdrawn: patch.withdrawn, seq },
-    })
+    let seq = match patch.delivery(footprint) {
+        Some(rebased) => Some(ledger.commit(&rebased)?.seq),
+        None => None,
+    };
+    let outcome = patch.outcome(footprint.mutation_state);
+    if outcome == RebaseOutcome::Deferred {
+        let version = footprint.known_fog_version;
+        return Ok(Rebase { outcome, version, effects: Vec::new(), withdrawn: Vec::new(), seq });
+    }
+    Ok(Rebase { outcome, version: patch.version, effects: patch.effects, withdrawn: patch.withdrawn, seq })
 }
