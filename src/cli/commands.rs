@@ -47,7 +47,7 @@ commands! {
         Verify(audit::Verify),
         Report(audit::Report),
         #[command(subcommand)] Claim(claim::Claim),
-        // #[command(subcommand)] Fog(super::fog::Fog),
+        #[command(subcommand)] Fog(super::fog::Fog),
 
         // #[command(subcommand)] Witness(super::witness::Witness),
         // #[command(subcommand)] Evolve(super::evolve::Evolve),

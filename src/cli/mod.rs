@@ -7,7 +7,7 @@ mod claim;
 mod commands;
 mod crash_test;
 mod exit;
-// mod fog;
+mod fog;
 mod input;
 mod keys;
 mod lifecycle;

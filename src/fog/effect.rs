@@ -9,6 +9,7 @@ use crate::domain::names;
 
 /// An admitted change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Effect {
     /// The id of its proposal.
@@ -54,6 +55,7 @@ names! {
 
 /// The end of an effect.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Withdrawal {
     /// The effect.
@@ -68,6 +70,7 @@ pub struct Withdrawal {
 
 /// The result of a submission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Submitted {
     /// The episode's version just after it.
@@ -80,6 +83,7 @@ pub struct Submitted {
 
 /// A recorded rebase: who knew what, and when.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Delivery {
     /// The worker.

@@ -9,6 +9,7 @@ use crate::Result;
 
 /// Why an element stands as it does.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Explanation {
     /// Whether a block or an invalidation is in force on it, for the workers in that effect's scope.
@@ -19,6 +20,7 @@ pub struct Explanation {
 
 /// An effect, down to its evidence.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ground {
     /// The effect, with its admission.

@@ -50,6 +50,8 @@ pub(crate) mod codes;
 mod effect;
 mod episode;
 mod explain;
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
 mod patch;
 mod records;
 mod reducer;

@@ -18,6 +18,7 @@ const FOOTPRINT: Domain = Domain::new("sealbook fog footprint");
 
 /// The changes that one footprint meets, and that its worker has yet to be given.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Patch {

@@ -11,6 +11,7 @@ pub(super) const MOST_ITEMS: usize = 100_000;
 
 /// Names evidence that is held elsewhere, or as retained material. It never changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EvidenceRef {
     /// Its id in the ledger.
@@ -38,6 +39,7 @@ names! {
 
 /// One element of a topology.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Address {
     /// The topology.
@@ -62,6 +64,7 @@ impl Address {
 
 /// The workers that an effect applies to.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Scope {
     /// Their environment is this.
@@ -125,6 +128,7 @@ impl EffectKind {
 
 /// A change to FOG.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EffectSpec {
     /// What it does.
@@ -208,6 +212,7 @@ names! {
 
 /// Where a worker is, and what it plans.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Footprint {
     /// The worker.

@@ -13,8 +13,7 @@ pub fn registry() -> Vec<Offered> {
     let parts = [
         of_the_engine(),
         claims::ops::all(),
-        // fog
-
+        crate::fog::ops::all(),
         // witness, evolve
     ];
     parts.concat()
@@ -62,8 +61,8 @@ pub fn codes() -> Vec<(&'static str, &'static [Code])> {
         ("the ledger", crate::ledger::codes::ALL),
         ("proofs", crate::proof::codes::ALL),
         ("claims", claims::codes::ALL),
-        // events, fog
-
+        ("events", crate::events::codes::ALL),
+        ("fog", crate::fog::codes::ALL),
         // witness, evolve
     ]
 }

@@ -1,6 +1,7 @@
 //! Admission, patches and rebases.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::sync::Barrier;
 use std::time::Duration;
 
@@ -8,10 +9,17 @@ use proptest::prelude::*;
 use sealbook::fog::{self, Address, Admission, EffectKind, ElementKind, EvidenceRef, Fog, Footprint, MutationState};
 use sealbook::fog::{Proposal, RebaseOutcome, Scope};
 use sealbook::sim::Disk;
-use sealbook::{Ledger, Options};
+use sealbook::{Conclusion, Ledger, Options, ops};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_fails, cases};
+use crate::support::{Sandbox, cases};
+
+#[track_caller]
+fn assert_refused<T>(outcome: sealbook::Result<T>, code: &str, words: &str) {
+    let error = outcome.err().expect("it should have been refused");
+    assert_eq!(error.code().name(), code, "{error}");
+    assert!(error.to_string().contains(words), "{error}");
+}
 
 pub fn evidence(id: &str) -> EvidenceRef {
     let digest = format!("sha256:{}", "a".repeat(64));
@@ -78,6 +86,7 @@ fn an_admitted_obstacle_takes_version_0_to_1_and_a_worker_must_replan() {
     assert_eq!((&first["version"], sandbox.json("fog submit run pair.json", 0)), (&json!(1), first.clone()));
     assert_eq!(sandbox.json("fog project run worker.json", 0)["effects"][0]["effect_id"], "p1");
     sandbox.run("fog rebase run worker.json --patch old.json").exits(1).says("made for version 0");
+    assert_eq!(sandbox.json("fog rebase run worker.json --patch old.json", 1)["error"]["code"], "stale_patch");
     assert_eq!(sandbox.json("fog rebase run worker.json", 0)["outcome"], "replan_required");
     sandbox.run("fog explain run episode bridge").exits(0).says("is blocked").says("admission-1").says("sha256:aaa");
     assert_eq!(sandbox.json("fog show run episode", 0)["rebases"][0]["worker_id"], "carrier");
@@ -89,32 +98,46 @@ fn each_broken_rule_is_named_and_stores_nothing() {
     let sandbox = sandbox();
     sandbox.run("fog submit run pair.json").exits(0);
     let before = sandbox.files("run/segments");
-    for (path, value, code, words) in [
-        ("/proposal/evidence_refs/0/evidence_id", json!("unseen"), 1, "\"unseen\" that \"p2\" cites does not exist"),
-        ("/admission/evidence_refs/0/digest", json!("sha256:b"), 1, "another digest"),
-        ("/admission/evidence_refs", json!([]), 1, "cites no evidence"),
-        ("/proposal/proposed_effect/kind", json!("warn"), 1, "effect that \"admission-2\" authorises is wider"),
+    for (path, value, exit, code, words) in [
+        (
+            "/proposal/evidence_refs/0/evidence_id",
+            json!("unseen"),
+            1,
+            "unknown_evidence",
+            "\"unseen\" that \"p2\" cites does not exist",
+        ),
+        ("/admission/evidence_refs/0/digest", json!("sha256:b"), 1, "evidence_mismatch", "another digest"),
+        ("/admission/evidence_refs", json!([]), 1, "insufficient_support", "cites no evidence"),
+        (
+            "/proposal/proposed_effect/kind",
+            json!("warn"),
+            1,
+            "wider_than_proposed",
+            "effect that \"admission-2\" authorises is wider",
+        ),
         (
             "/admission/authorized_scope/checkpoint_lineage",
             json!([]),
             1,
+            "wider_than_proposed",
             "scope that \"admission-2\" authorises is wider",
         ),
-        ("/proposal/applicability/context_labels", json!(["gpu"]), 1, "is wider"),
-        ("/admission/support_class", json!("inferred"), 1, "not enough"),
-        ("/proposal/dependency_effect_ids", json!(["p0"]), 1, "\"p0\" of \"p2\" does not exist"),
-        ("/admission/admission_sequence", json!(1), 1, "must increase"),
-        ("/proposal/base_fog_version", json!(2), 1, "in the future"),
-        ("/admission/authority", json!("scout"), 1, "\"scout\" is not one"),
-        ("/proposal/proposal_id", json!("p1"), 1, "other content"),
-        ("/admission/admission_id", json!("admission-1"), 1, "other content"),
-        ("/proposal/target_addresses/0/topology_ref", json!("moon"), 1, "topology \"moon\""),
-        ("/proposal/base_fog_version", json!("0"), 2, "proposal.base_fog_version"),
-        ("/admission/verdict", json!("maybe"), 2, "admission.verdict"),
+        ("/proposal/applicability/context_labels", json!(["gpu"]), 1, "wider_than_proposed", "is wider"),
+        ("/admission/support_class", json!("inferred"), 1, "insufficient_support", "not enough"),
+        ("/proposal/dependency_effect_ids", json!(["p0"]), 1, "unknown_reference", "\"p0\" of \"p2\" does not exist"),
+        ("/admission/admission_sequence", json!(1), 1, "wrong_admission_sequence", "must increase"),
+        ("/proposal/base_fog_version", json!(2), 1, "future_version", "in the future"),
+        ("/admission/authority", json!("scout"), 1, "not_authorised", "\"scout\" is not one"),
+        ("/proposal/proposal_id", json!("p1"), 1, "already_exists", "other content"),
+        ("/admission/admission_id", json!("admission-1"), 1, "already_exists", "other content"),
+        ("/proposal/target_addresses/0/topology_ref", json!("moon"), 1, "wrong_topology", "topology \"moon\""),
+        ("/proposal/base_fog_version", json!("0"), 2, "invalid_file", "proposal.base_fog_version"),
+        ("/admission/verdict", json!("maybe"), 2, "invalid_file", "admission.verdict"),
     ] {
         let mut pair = pair("p2", 2);
         *pair.pointer_mut(path).unwrap() = value;
-        sandbox.feed("fog submit run -", pair.to_string()).exits(code).says(words);
+        let failed = sandbox.feed("fog submit run - --json", pair.to_string()).exits(exit).says(words);
+        assert_eq!(failed.lines()[0]["error"]["code"], code, "{path}");
     }
     sandbox.feed("fog submit run - --as scout", pair("p2", 2).to_string()).exits(1).says("under \"scout\"");
     sandbox
@@ -127,6 +150,61 @@ fn each_broken_rule_is_named_and_stores_nothing() {
     rejection["admission"]["verdict"] = json!("rejected");
     assert_eq!(sandbox.feed("fog submit run - --json", rejection.to_string()).exits(0).lines()[0]["version"], 1);
     assert_ne!(sandbox.files("run/segments"), before);
+}
+
+#[test]
+fn what_is_missing_is_named_by_a_code_and_its_id() {
+    let sandbox = sandbox();
+    sandbox.write("lost.json", json!(Footprint { episode_id: "other".into(), ..worker("w", 0) }).to_string());
+    for (command, exit, code, id) in [
+        ("show run other", 2, "not_found", "other"),
+        ("show run episode --at 7", 2, "not_found", "7"),
+        ("explain run other bridge", 2, "not_found", "other"),
+        ("reminders run --record guess", 2, "not_found", "guess"),
+        ("reminders run --view episode", 1, "no_view", "episode"),
+        ("project run lost.json", 1, "unknown_episode", "other"),
+        ("rebase run lost.json", 1, "unknown_episode", "other"),
+    ] {
+        let error = &sandbox.json(&format!("fog {command}"), exit)["error"];
+        assert_eq!(error["code"], code, "{command}");
+        assert_eq!(error["id"], id, "{command}");
+    }
+}
+
+#[test]
+fn the_operations_take_values_and_answer_as_the_commands_do() {
+    let sandbox = sandbox();
+    let caller = ops::Caller::new(Options::built_in()).at(sandbox.path("run"));
+    let call = |name: &str, request: Value| {
+        let mut answer = Value::Null;
+        let conclusion = ops::named(name)?.call(&caller, &request.to_string(), |json| {
+            answer = serde_json::from_str(json).unwrap();
+            ControlFlow::Continue(())
+        })?;
+        Ok::<_, ops::Failure>((conclusion, answer))
+    };
+    let footprint = worker("carrier", "bridge");
+    assert_eq!(call("fog.wait", json!({"footprint": footprint, "timeout": 0})).unwrap().0, Conclusion::Inconclusive);
+    assert_eq!(call("fog.submit", pair("p1", 1)).unwrap().1, sandbox.json("fog submit run pair.json", 0));
+
+    let (conclusion, patch) = call("fog.wait", json!({"footprint": footprint})).unwrap();
+    assert_eq!(conclusion, Conclusion::Yes);
+    assert_eq!(patch, sandbox.json("fog project run worker.json", 0));
+    let (_, rebase) = call("fog.rebase", json!({"footprint": footprint, "patch": patch})).unwrap();
+    assert_eq!(rebase["outcome"], "replan_required");
+
+    for (name, request, code) in [
+        ("fog.wait", json!({"footprint": footprint, "timeout": -1}), "usage"),
+        ("fog.reminders", json!({"view": "episode", "record": "guess"}), "usage"),
+        ("fog.create", json!({"episode": "e", "topology": "map", "authorities": []}), "invalid_input"),
+        (
+            "fog.evidence",
+            json!({"reference": evidence("new"), "bytes": {"name": "n", "text": "x"}}),
+            "evidence_mismatch",
+        ),
+    ] {
+        assert_eq!(call(name, request).unwrap_err().code().name(), code, "{name}");
+    }
 }
 
 #[test]
@@ -178,8 +256,8 @@ fn of_64_workers_the_matching_replan_the_unrelated_rest_and_the_mutating_defer()
     });
     assert_eq!(ledger.read(|fog: &Fog| fog.episode("episode").unwrap().rebases().len()).unwrap(), 32);
     let patch = fog::project(ledger, &worker("a", "bridge")).unwrap();
-    assert_fails(fog::rebase(ledger, &worker("b", "bridge"), &patch), "for the worker \"a\"");
-    assert_fails(fog::rebase(ledger, &worker("a", "ford"), &patch), "another footprint");
+    assert_refused(fog::rebase(ledger, &worker("b", "bridge"), &patch), "wrong_patch", "for the worker \"a\"");
+    assert_refused(fog::rebase(ledger, &worker("a", "ford"), &patch), "wrong_patch", "another footprint");
 }
 
 /// Scans every effect, and keeps what one worker believes.
@@ -313,9 +391,9 @@ fn ending_an_effect_takes_its_scope_and_its_support_and_another_environment_neve
         ending.proposed_effect.replaces.insert("a".into());
         let [mut narrowed, mut inferred] = [(); 2].map(|()| Admission::of(&ending, "harness", 2));
         narrowed.authorized_scope.as_mut().unwrap().context_labels.insert("gpu".into());
-        assert_fails(fog::submit(&ledger, &ending, &narrowed), "narrower than that of \"a\"");
+        assert_refused(fog::submit(&ledger, &ending, &narrowed), "scope_too_narrow", "narrower than that of \"a\"");
         inferred.support_class = fog::SupportClass::Inferred;
-        assert_fails(fog::submit(&ledger, &ending, &inferred), "not enough to end \"a\"");
+        assert_refused(fog::submit(&ledger, &ending, &inferred), "insufficient_support", "not enough to end \"a\"");
     }
     let elsewhere = Footprint { environment_fingerprint: "other".into(), ..worker("w", "bridge") };
     assert!(fog::project(&ledger, &elsewhere).unwrap().is_empty());

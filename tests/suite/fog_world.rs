@@ -67,33 +67,34 @@ fn everything_can_be_recorded_changed_and_queried_as_json() {
     let fog = |command: &str, input: Value, code| {
         sandbox.feed(&format!("fog {command} run - --json"), input.to_string()).exits(code)
     };
+    let refusal = |command: &str, input: Value| fog(command, input, 1).lines().remove(0)["error"].take();
     let revision = json!({"revision": {"map": "m", "partition": "p", "entities": ["parser"]}});
     let id = fog("map", revision.clone(), 0).lines()[0]["id"].clone();
     assert_eq!(fog("map", revision, 0).lines()[0], json!({"seq": null, "duplicate": true, "id": id}));
-    fog("map", json!({"manifest": {"map": "other", "revisions": {"p": id}}}), 1).says("has no revision");
+    let foreign = refusal("map", json!({"manifest": {"map": "other", "revisions": {"p": id}}}));
+    assert_eq!(foreign["code"], "unknown_reference");
+    assert_eq!(foreign["id"], id);
     let manifest = fog("map", json!({"manifest": {"map": "m", "revisions": {"p": id}}}), 0).lines()[0]["id"].clone();
     fog("map", json!({"view": {"episode_id": "episode", "manifest": manifest, "partitions": ["p"]}}), 0);
 
     let entities = [EntityRef { map: "m".into(), partition: "p".into(), entity: "parser".into() }].into();
     fog("remember", json!(SemanticRecord { entities, ..record("a", "oom") }), 0);
     fog("remember", json!(record("b", "oom")), 0);
-    fog("remember", json!(SemanticRecord { evidence_refs: Vec::new(), ..record("c", "oom") }), 1)
-        .says("needs evidence");
+    let unsupported = SemanticRecord { evidence_refs: Vec::new(), ..record("c", "oom") };
+    assert_eq!(refusal("remember", json!(unsupported))["code"], "insufficient_support");
+    assert_eq!(refusal("remember", json!(record("b", "slow")))["code"], "already_exists");
     let exact = json!({"cues": [["build", "has", "oom"]], "classes": ["active"]});
     let found = |command, query: &Value| fog(command, query.clone(), 0).lines().remove(0);
     assert_eq!(found("activate", &exact)["entries"].as_array().unwrap().len(), 2);
     assert_eq!(found("activate --view episode", &exact)["entries"].as_array().unwrap().len(), 1);
 
     let before = found("activate", &exact);
-    for (transition, code) in [
-        (Transition::Refresh, 1),
-        (Transition::Support, 1),
-        (Transition::Complete, 1),
-        (Transition::Revoke, 0),
-        (Transition::Stale, 1),
-    ] {
-        fog("change", json!(event(transition.name(), "a", transition)), code);
+    let step = |transition: Transition| json!(event(transition.name(), "a", transition));
+    for transition in [Transition::Refresh, Transition::Support, Transition::Complete] {
+        assert_eq!(refusal("change", step(transition))["code"], "illegal_transition");
     }
+    fog("change", step(Transition::Revoke), 0);
+    assert_eq!(refusal("change", step(Transition::Stale))["code"], "illegal_transition");
     let after = found("retrieve", &json!({"eligible": {"classes": ["active"]}, "seeds": exact["cues"]}));
     assert!(after["projection"] != before["projection"] && after["entries"] == json!([before["entries"][1]]));
     assert_eq!(sandbox.json("fog reminders run --record a", 0)["entries"][0]["class"], "revoked");
@@ -186,6 +187,7 @@ fn a_misbehaving_mechanism_is_caught() {
     assert_eq!(caught(|all| all[1].record_id = "d".into(), &query), QueryError::Ineligible("d".into()));
     assert_eq!(caught(|all| all[1].record_id = "a".into(), &query), QueryError::Repeated("a".into()));
     assert_eq!(caught(|all| all.reverse(), &query), QueryError::Misranked);
+    assert_eq!(sealbook::Error::from(QueryError::Misranked).code().name(), "faulty_mechanism");
     assert_eq!(caught(|all| all[1].score = 999, &query), QueryError::Unverified);
     query.eligible.limit = 2;
     assert_eq!(caught(extra, &query), QueryError::OverBudget);

@@ -1,3 +1,4 @@
+mod describe;
 mod runtime;
 mod world;
 

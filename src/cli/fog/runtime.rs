@@ -1,19 +1,17 @@
 //! The commands of one episode.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::fog::{self, Admission, Effect, ElementKind, EvidenceRef, Fog, Footprint, Patch, Proposal, Withdrawal};
 use clap::Args;
 use serde::Deserialize;
-use serde_json::json;
 
+use super::describe;
 use crate::cli::access::{Reading, Writing, seconds};
-use crate::Conclusion as Exit;
 use crate::cli::exit::Outcome;
-use crate::cli::input::{self, Input};
-use crate::cli::output::{Output, Text, count, list};
+use crate::cli::input;
+use crate::cli::output::Output;
+use crate::fog::{Admission, ElementKind, EvidenceRef, Footprint, Proposal, ops};
 
 /// Start an episode, at version 0
 #[derive(Args)]
@@ -33,9 +31,9 @@ pub struct Create {
 
 impl Create {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let receipt =
-            self.writing.with(|ledger| fog::create(ledger, &self.episode, &self.topology, &self.authorities))?;
-        out.recorded(receipt, json!({}), format_args!("the episode {:?}", self.episode))
+        let what = format!("the episode {:?}", self.episode);
+        let request = ops::Create { episode: self.episode, topology: self.topology, authorities: self.authorities };
+        out.answer(&self.writing.caller()?, request, |recorded, text| text.recorded(recorded, what))
     }
 }
 
@@ -55,9 +53,9 @@ pub struct Evidence {
 impl Evidence {
     pub fn run(self, out: &mut Output) -> Outcome {
         let reference: EvidenceRef = input::json(&self.file)?;
-        let bytes = self.bytes.map(|path| Input::open(&path)?.read(1024)).transpose()?;
-        let receipt = self.writing.with(|ledger| fog::add_evidence(ledger, &reference, bytes.as_deref()))?;
-        out.recorded(receipt, json!({}), format_args!("the evidence {:?}", reference.evidence_id))
+        let what = format!("the evidence {:?}", reference.evidence_id);
+        let request = ops::AddEvidence { reference, bytes: self.bytes.as_deref().map(input::open).transpose()? };
+        out.answer(&self.writing.caller()?, request, |recorded, text| text.recorded(recorded, what))
     }
 }
 
@@ -71,24 +69,21 @@ pub struct Submit {
     file: PathBuf,
 }
 
+/// The file that `submit` reads.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pair {
+    proposal: Proposal,
+    admission: Admission,
+}
+
 impl Submit {
     pub fn run(self, out: &mut Output) -> Outcome {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Pair {
-            proposal: Proposal,
-            admission: Admission,
-        }
         let Pair { proposal, admission } = input::json(&self.file)?;
-        let result = self.writing.with(|ledger| fog::submit(ledger, &proposal, &admission))?;
-        out.report(&result, |text| {
-            let (id, verdict) = (&proposal.proposal_id, admission.verdict);
-            text.line(format_args!(
-                "{id:?} is {verdict} in transaction {}, at version {}.",
-                result.seq, result.version
-            ));
-        })?;
-        Ok(Exit::Yes)
+        let what = format!("{:?} is {}", proposal.proposal_id, admission.verdict);
+        out.answer(&self.writing.caller()?, ops::Submit { proposal, admission }, |submitted, text| {
+            text.line(format_args!("{what} in transaction {}, at version {}.", submitted.seq, submitted.version));
+        })
     }
 }
 
@@ -104,8 +99,8 @@ pub struct Project {
 
 impl Project {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let footprint = input::json(&self.footprint)?;
-        print_patch(&self.reading.reader()?.state()?.get::<Fog>()?.project(&footprint)?, out).map(|()| Exit::Yes)
+        let request = ops::Project { footprint: input::json(&self.footprint)? };
+        out.answer(&self.reading.caller(), request, describe::patch)
     }
 }
 
@@ -126,16 +121,10 @@ pub struct Rebase {
 
 impl Rebase {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (footprint, patch): (Footprint, Option<Patch>) =
-            (input::json(&self.footprint)?, self.patch.as_deref().map(input::json).transpose()?);
-        let done = self.writing.with(|ledger| {
-            patch.map_or_else(|| fog::catch_up(ledger, &footprint), |it| fog::rebase(ledger, &footprint, &it))
-        })?;
-        out.report(&done, |text| {
-            text.line(format_args!("{}: {:?} knows version {}.", done.outcome, footprint.worker_id, done.version));
-            describe_changes(&done.effects, &done.withdrawn, text);
-        })?;
-        Ok(Exit::Yes)
+        let footprint: Footprint = input::json(&self.footprint)?;
+        let worker = footprint.worker_id.clone();
+        let request = ops::Rebase { footprint, patch: self.patch.as_deref().map(input::json).transpose()? };
+        out.answer(&self.writing.caller()?, request, |rebase, text| describe::rebase(&worker, rebase, text))
     }
 }
 
@@ -154,9 +143,9 @@ pub struct Wait {
 
 impl Wait {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let patch =
-            fog::wait(&self.reading.reader()?, &input::json(&self.footprint)?, self.timeout.unwrap_or(Duration::MAX))?;
-        print_patch(&patch, out).map(|()| if patch.is_empty() { Exit::Inconclusive } else { Exit::Yes })
+        let caller = self.reading.caller();
+        let timeout = self.timeout.map(|timeout| timeout.as_secs_f64());
+        out.answer(&caller, ops::Wait { footprint: input::json(&self.footprint)?, timeout }, describe::patch)
     }
 }
 
@@ -175,32 +164,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let state = self.reading.reader()?.replay()?;
-        let episode = state.get::<Fog>()?.episode(&self.episode)?;
-        let version = self.at.unwrap_or(episode.version());
-        if version > episode.version() {
-            return Err(crate::Error::Invalid(format!("the episode is at version {}", episode.version())));
-        }
-        let effects = Vec::from_iter(episode.effects_at(version));
-        let rebases = Vec::from_iter(episode.rebases().iter().filter(|it| it.version <= version));
-        let value = json!({
-            "version": version,
-            "topology_ref": episode.topology_ref(),
-            "authorities": episode.authorities(),
-            "next_admission_sequence": episode.next_admission_sequence(),
-            "effects": effects,
-            "rebases": rebases,
-        });
-        out.report(&value, |text| {
-            text.line(format_args!("Version {version} has {} in force.", count(effects.len() as u64, "effect")));
-            effects.iter().for_each(|effect| describe(effect, text));
-            for it in &rebases {
-                let given =
-                    list(it.effects.iter().cloned().chain(it.withdrawn.iter().map(|id| format!("the end of {id}"))));
-                text.line(format_args!("Transaction {}: {:?} was given {given}: {}", it.seq, it.worker_id, it.outcome));
-            }
-        })?;
-        Ok(Exit::Yes)
+        out.answer(&self.reading.caller(), ops::Show { episode: self.episode, at: self.at }, describe::episode)
     }
 }
 
@@ -221,53 +185,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let why = self.reading.reader()?.replay()?.get::<Fog>()?.explain(&self.episode, &self.element, self.kind)?;
-        out.report(&why, |text| {
-            text.line(format_args!("{:?} is {}blocked.", self.element, if why.blocked { "" } else { "not " }));
-            for ground in &why.effects {
-                let (effect, scope) = (&ground.effect, &ground.effect.scope);
-                describe(effect, text);
-                let mut detail = |name: &str, value: String| text.line(format_args!("    {name:<11} {value}"));
-                let (lineage, labels) = (list(&scope.checkpoint_lineage), list(&scope.context_labels));
-                detail(
-                    "applies in",
-                    format!("{}; lineage: {lineage}; labels: {labels}", scope.environment_fingerprint),
-                );
-                detail(
-                    "admitted",
-                    format!("by {:?} as {:?}, in transaction {}", effect.authority, effect.admission_id, effect.seq),
-                );
-                effect.dependency_effect_ids.iter().for_each(|id| detail("depends on", format!("{id:?}")));
-                ground.ended.iter().for_each(|end| {
-                    detail("ended", format!("at version {}: {} by {:?}", end.version, end.cause, end.by))
-                });
-                for fog::Evidence { reference: it, material, .. } in &ground.evidence {
-                    let retained = material.map(|digest| format!(", retained as {digest}")).unwrap_or_default();
-                    detail("evidence", format!("{:?} from {:?}, {}{retained}", it.evidence_id, it.producer, it.digest));
-                }
-            }
-        })?;
-        Ok(Exit::Yes)
+        let request = ops::Explain { episode: self.episode, element: self.element.clone(), kind: self.kind };
+        out.answer(&self.reading.caller(), request, |why, text| describe::explanation(&self.element, why, text))
     }
-}
-
-fn print_patch(patch: &Patch, out: &mut Output) -> crate::Result<()> {
-    out.report(patch, |text| {
-        let changes = count((patch.effects.len() + patch.withdrawn.len()) as u64, "change");
-        text.line(format_args!("{changes} for {:?}, up to version {}.", patch.worker_id, patch.version));
-        describe_changes(&patch.effects, &patch.withdrawn, text);
-    })
-}
-
-fn describe_changes(effects: &[Arc<Effect>], withdrawn: &[Arc<Withdrawal>], text: &mut Text) {
-    effects.iter().for_each(|effect| describe(effect, text));
-    withdrawn.iter().for_each(|it| {
-        text.line(format_args!("  v{} {:?} has ended: {} by {:?}", it.version, it.effect_id, it.cause, it.by))
-    });
-}
-
-fn describe(effect: &Effect, text: &mut Text) {
-    let Effect { version, kind, effect_id, worker_id, summary, .. } = effect;
-    let targets = list(effect.target_addresses.iter().map(|it| &it.element_id));
-    text.line(format_args!("  v{version} {effect_id:?}: {kind} on {targets}, from {worker_id:?}. {summary}"));
 }

@@ -12,6 +12,7 @@ const IDENTITY: Domain = Domain::new("sealbook map identity");
 
 /// Names an entity in every revision of its partition.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EntityRef {
     /// The map.
@@ -24,6 +25,7 @@ pub struct EntityRef {
 
 /// One state of one part of a map. A change is a new revision.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct PartitionRevision {
     /// The map.
@@ -38,6 +40,7 @@ pub struct PartitionRevision {
 
 /// One state of a whole map.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct MapManifest {
     /// The map.
@@ -48,6 +51,7 @@ pub struct MapManifest {
 
 /// The partitions that one episode works in. It is chosen once.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EpisodeView {
     /// The episode.

@@ -44,6 +44,7 @@ names! {
 
 /// Where a record's events have brought it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Lifecycle {
     /// Whether any evidence was for it.

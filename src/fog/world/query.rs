@@ -17,6 +17,7 @@ const CLASSES: usize = 6;
 
 /// Asks for the entries that have every one of some cues.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Query {
@@ -53,6 +54,7 @@ impl Query {
 
 /// Asks for the eligible entries that best fit some seeds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RetrievalQuery {

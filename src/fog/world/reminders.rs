@@ -17,6 +17,7 @@ const PROJECTION: Domain = Domain::new("sealbook reminder projection");
 
 /// Points to a semantic record and its evidence, and holds only metadata.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Reminder {
     /// The record.
@@ -94,6 +95,7 @@ names! {
 
 /// The answer to an exact query.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Activation {
     /// `hit` or `no_hit`.

@@ -40,6 +40,7 @@ pub struct RetrievalSnapshot {
 
 /// The answer to a ranked query.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Retrieval {
     /// `hit`, `empty_eligibility` or `abstained`.

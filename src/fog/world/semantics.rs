@@ -30,6 +30,36 @@ impl Cue {
     }
 }
 
+/// By hand, because a cue is also read from a list of its three parts, which a derived schema would refuse.
+#[cfg(feature = "ops")]
+impl schemars::JsonSchema for Cue {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Cue".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let part = schemars::json_schema!({"type": "string"});
+        let object = schemars::json_schema!({
+            "description": "A relation triple, compared exactly.",
+            "type": "object",
+            "properties": {"subject": part, "relation": part, "object": part},
+            "required": ["subject", "relation", "object"],
+            "additionalProperties": false,
+        });
+        if generator.contract().is_serialize() {
+            return object;
+        }
+        let list = schemars::json_schema!({
+            "description": "Its subject, relation and object.",
+            "type": "array",
+            "items": part,
+            "minItems": 3,
+            "maxItems": 3,
+        });
+        schemars::json_schema!({"anyOf": [object, list]})
+    }
+}
+
 names! {
     /// What a semantic record is.
     #[derive(Default)]
@@ -47,6 +77,7 @@ names! {
 
 /// Something learned in an episode. It has no field for reasoning or payloads.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SemanticRecord {
     /// Its id in the ledger.
@@ -96,6 +127,7 @@ names! {
 
 /// One change to a record's standing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LifecycleEvent {
     /// Its id among the record's events.

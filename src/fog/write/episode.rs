@@ -16,6 +16,7 @@ use crate::{Digest, Error, Ledger, Receipt, Result, Ticket, Transaction};
 
 /// What a rebase gave a worker.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Rebase {
     /// What the worker must do.
