@@ -174,7 +174,7 @@ fn hold_to(
     let fault = match (&signers, &held.check_origin(origins)) {
         (Err(Error::Refused(refusal)), _) | (_, Err(Error::Refused(refusal))) => Some(refusal.to_string()),
         _ if is_foreign => Some(format!("the checkpoint is of {}, which is no history of this ledger", held.origin())),
-        _ => held.mismatch(found.transactions, root),
+        _ => held.mismatch(found.transactions, root).map(|refusal| refusal.to_string()),
     };
     let trusted = fault.is_none() && signers.is_ok();
     if let Some(mut fault) = fault {

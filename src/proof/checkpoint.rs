@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use super::codes;
 use super::merkle::empty_root;
 use super::text::{self, Parsed};
-use crate::{Digest, Error, Result, SigningKey, VerifierKey};
+use crate::{Digest, Error, Refusal, Result, SigningKey, VerifierKey};
 
 const MOST_SIGNATURES: usize = 100;
 
@@ -118,14 +119,17 @@ impl Checkpoint {
             match self.earliest_signature_by(key)? {
                 Some(time) if key.is_cosigner() => cosignatures.push(Cosignature { key: key.clone(), time }),
                 None if key.is_cosigner() => {
-                    return Err(Error::refused(format!("the checkpoint is not cosigned by {key}")));
+                    let reason = format!("the checkpoint is not cosigned by {key}");
+                    return Err(codes::NOT_COSIGNED.refusal(reason).about(key).into());
                 }
                 Some(_) if signer.is_none() => signer = Some(key.clone()),
                 Some(_) | None => {}
             }
         }
-        let unsigned = || Error::refused("the checkpoint is not signed by any key that was supplied");
-        let key = signer.ok_or_else(unsigned)?;
+        let Some(key) = signer else {
+            let reason = "the checkpoint is not signed by any key that was supplied";
+            return Err(codes::NOT_SIGNED.refusal(reason).about(self.origin()).into());
+        };
         self.check_root_if_empty()?;
         Ok(Signers { key, cosignatures })
     }
@@ -142,17 +146,19 @@ impl Checkpoint {
             return Ok(());
         }
         let wanted = Vec::from_iter(origins.iter().map(|origin| format!("{origin:?}"))).join(" or ");
-        Err(Error::refused(format!(
+        let reason = format!(
             "the checkpoint's origin is {:?}, and not {wanted}: it is of another ledger, \
              or of another history, which a repair, a restore or a write to a backup starts",
             self.origin()
-        )))
+        );
+        Err(codes::WRONG_ORIGIN.refusal(reason).about(self.origin()).into())
     }
 
     /// No proof starts or ends at size 0, so nothing else would ever test such a root.
     pub(super) fn check_root_if_empty(&self) -> Result<()> {
         if self.size == 0 && self.root != empty_root() {
-            return Err(Error::refused("a checkpoint of size 0 must have the root of the empty tree, and has another"));
+            let reason = "a checkpoint of size 0 must have the root of the empty tree, and has another";
+            return Err(codes::INVALID_CHECKPOINT.refusal(reason).about(self.origin()).into());
         }
         Ok(())
     }
@@ -163,24 +169,29 @@ impl Checkpoint {
     }
 
     /// Why a ledger of `size` transactions, with this root at the checkpoint's size, does not extend it.
-    pub(crate) fn mismatch(&self, size: u64, root: Option<Digest>) -> Option<String> {
+    pub(crate) fn mismatch(&self, size: u64, root: Option<Digest>) -> Option<Refusal> {
         let covered = self.size;
-        match root {
-            None => Some(format!(
+        let refusal = match root {
+            None => codes::ROLLED_BACK.refusal(format!(
                 "the checkpoint covers {covered} transactions and the ledger has {size}: \
                  it was rolled back, or is another ledger"
             )),
-            Some(root) if root != self.root => Some(format!(
+            Some(root) if root != self.root => codes::FORKED.refusal(format!(
                 "the first {covered} transactions are not those of the checkpoint: \
                  the history was rewritten or forked, or is another ledger's"
             )),
-            Some(_) => None,
-        }
+            Some(_) => return None,
+        };
+        Some(refusal.about(self.origin()))
     }
 
     /// The time of the earliest signature by `key`, if it has signed. Fails if any signature in its name is wrong.
     fn earliest_signature_by(&self, key: &VerifierKey) -> Result<Option<u64>> {
-        let wrong = || Error::refused(format!("the checkpoint's signature by {key} is wrong, so it was edited"));
+        let wrong = || {
+            codes::INVALID_CHECKPOINT
+                .refusal(format!("the checkpoint's signature by {key} is wrong, so it was edited"))
+                .about(key)
+        };
         let mut times = Vec::new();
         for signature in self.signatures.iter().filter_map(|signature| signature.by(key)) {
             times.push(self.time_if_valid(key, signature).ok_or_else(wrong)?);

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::codes;
 use super::merkle::verify_consistency;
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
@@ -41,15 +42,21 @@ impl ConsistencyProof {
         self.checkpoint.check_root_if_empty()?;
         let old = previous.size();
         let new = self.checkpoint.size();
-        Err(Error::refused(if new < old {
-            format!("the checkpoint covers {new} transactions and an earlier one {old}: that is a rollback")
-        } else if self.old_size != old {
-            format!("the proof starts from {} transactions; ask for one from {old}", self.old_size)
-        } else if !self.leads_from(previous) {
-            format!("the checkpoint does not extend the one of {old} transactions: a fork, or an edited proof")
-        } else {
-            return Ok(());
-        }))
+        if new < old {
+            let reason =
+                format!("the checkpoint covers {new} transactions and an earlier one {old}: that is a rollback");
+            return Err(codes::ROLLED_BACK.refusal(reason).about(previous.origin()).into());
+        }
+        if self.old_size != old {
+            let reason = format!("the proof starts from {} transactions; ask for one from {old}", self.old_size);
+            return Err(codes::WRONG_PROOF_START.refusal(reason).about(old).into());
+        }
+        if !self.leads_from(previous) {
+            let reason =
+                format!("the checkpoint does not extend the one of {old} transactions: a fork, or an edited proof");
+            return Err(codes::FORKED.refusal(reason).about(previous.origin()).into());
+        }
+        Ok(())
     }
 
     fn leads_from(&self, previous: &Checkpoint) -> bool {

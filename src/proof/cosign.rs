@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use super::codes;
 use super::{Checkpoint, ConsistencyProof};
 use crate::storage::{Directory, RealStorage};
 use crate::{Error, PendingFile, Result, SigningKey, VerifierKey};
@@ -36,16 +37,15 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
             let known = last.origin();
             let asked = proof.checkpoint.origin();
             if known != asked {
-                return Err(Error::refused(format!("{} follows {known}, and this is {asked}", memory.display())));
+                let reason = format!("{} follows {known}, and this is {asked}", memory.display());
+                return Err(codes::WRONG_ORIGIN.refusal(reason).about(asked).into());
             }
             proof.check_path(&last)?;
         }
         None if proof.old_size == 0 && proof.path.is_empty() => {}
         None => {
-            return Err(Error::refused(format!(
-                "{} does not exist, and the proof does not start from 0",
-                memory.display()
-            )));
+            let reason = format!("{} does not exist, and the proof does not start from 0", memory.display());
+            return Err(codes::WRONG_PROOF_START.refusal(reason).about(0).into());
         }
     }
     let cosigned = proof.checkpoint.cosigned(key, UNIX_EPOCH.elapsed().map_err(Error::invalid)?.as_secs())?;

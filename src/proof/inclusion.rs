@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::codes;
 use super::merkle::{leaf_hash, verify_inclusion};
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
@@ -65,7 +66,8 @@ impl InclusionProof {
         let tree = (self.checkpoint.size(), self.checkpoint.root());
         let proved = self.digest().filter(|digest| verify_inclusion(self.seq, leaf_hash(digest), &self.path, tree));
         proved.ok_or_else(|| {
-            Error::refused(format!("the proof does not lead from transaction {} to the checkpoint", self.seq))
+            let reason = format!("the proof does not lead from transaction {} to the checkpoint", self.seq);
+            codes::INVALID_PROOF.refusal(reason).about(self.seq).into()
         })
     }
 

@@ -1,12 +1,12 @@
 use super::Checkpoint;
 use super::merkle::Frontier;
-use crate::{Error, Reader, Result, SigningKey, Verification};
+use crate::{Reader, Result, SigningKey, Verification};
 
 /// Verifies the whole ledger, and signs all its confirmed transactions, hashed from their stored
 /// bytes. It takes no lock, trusts no cache and writes nothing.
 ///
 /// # Errors
-/// [`Error::Refused`] if the ledger does not extend `previous`, or whatever keeps it from verifying.
+/// [`Error::Refused`](crate::Error::Refused) if the ledger does not extend `previous`, or whatever keeps it from verifying.
 pub fn checkpoint(reader: &Reader, key: &SigningKey, previous: Option<&Checkpoint>) -> Result<Checkpoint> {
     let mut tree = Frontier::default();
     let mut found = Verification::clean();
@@ -22,7 +22,7 @@ pub fn checkpoint(reader: &Reader, key: &SigningKey, previous: Option<&Checkpoin
     })?;
     let state = verified.sound_state(&found)?;
     if let Some(fault) = previous.and_then(|previous| previous.mismatch(found.transactions, root_at_previous)) {
-        return Err(Error::refused(fault));
+        return Err(fault.into());
     }
     Checkpoint::sign(state.origin(), tree.size(), tree.root(), key)
 }

@@ -1,8 +1,9 @@
 use std::ops::Range;
 
+use super::codes;
 use super::merkle::{fold, hash_all, leaf_hash, node_hash};
 use super::{Checkpoint, ConsistencyProof, InclusionProof};
-use crate::{Digest, Error, Reader, Result};
+use crate::{Digest, Reader, Result};
 
 /// A ledger's Merkle tree, for making proofs. It takes 96 bytes of memory a transaction.
 ///
@@ -72,18 +73,15 @@ impl Tree {
     /// Proves that transaction `seq` is among those that `checkpoint` covers. The proof holds its digest.
     ///
     /// # Errors
-    /// [`Error::Refused`] if the ledger does not extend the checkpoint, or that does not cover `seq`.
+    /// [`Error::Refused`](crate::Error::Refused) if the ledger does not extend the checkpoint, or that does not cover `seq`.
     pub fn prove(&self, seq: u64, checkpoint: &Checkpoint) -> Result<InclusionProof> {
         self.check_extends(checkpoint)?;
         let size = checkpoint.size();
-        let digest = self.digests.get(seq as usize).filter(|_| seq < size);
-        let uncovered = || Error::refused(format!("the checkpoint covers {size} transactions, so not number {seq}"));
-        Ok(InclusionProof::new(
-            seq,
-            *digest.ok_or_else(uncovered)?,
-            self.path_above(seq..seq + 1, size),
-            checkpoint.clone(),
-        ))
+        let Some(&digest) = self.digests.get(seq as usize).filter(|_| seq < size) else {
+            let reason = format!("the checkpoint covers {size} transactions, so not number {seq}");
+            return Err(codes::NOT_COVERED.refusal(reason).about(seq).into());
+        };
+        Ok(InclusionProof::new(seq, digest, self.path_above(seq..seq + 1, size), checkpoint.clone()))
     }
 
     /// Like [`prove`](Self::prove), and the proof holds the transaction itself, which is read from the log.
@@ -99,7 +97,7 @@ impl Tree {
     /// Proves that `checkpoint` extends `previous`, or with none the empty tree.
     ///
     /// # Errors
-    /// [`Error::Refused`] if the ledger does not extend both, or they are in the wrong order.
+    /// [`Error::Refused`](crate::Error::Refused) if the ledger does not extend both, or they are in the wrong order.
     pub fn prove_consistency(
         &self,
         previous: Option<&Checkpoint>,
@@ -113,8 +111,10 @@ impl Tree {
         let size = checkpoint.size();
         let mut path = Vec::new();
         if old_size > size {
-            return Err(Error::refused(format!("a checkpoint of {size} transactions cannot extend one of {old_size}")));
-        } else if (1..size).contains(&old_size) {
+            let reason = format!("a checkpoint of {size} transactions cannot extend one of {old_size}");
+            return Err(codes::ROLLED_BACK.refusal(reason).about(checkpoint.origin()).into());
+        }
+        if (1..size).contains(&old_size) {
             let last_full = old_size & (old_size - 1)..old_size;
             if last_full.start > 0 {
                 path.push(self.root_of(last_full.clone()));
@@ -128,10 +128,10 @@ impl Tree {
     ///
     /// # Errors
     ///
-    /// [`Error::Refused`] for a rollback, a fork or another ledger's checkpoint.
+    /// [`Error::Refused`](crate::Error::Refused) for a rollback, a fork or another ledger's checkpoint.
     pub fn check_extends(&self, checkpoint: &Checkpoint) -> Result<()> {
         let root = (checkpoint.size() <= self.size()).then(|| self.root_of(0..checkpoint.size()));
-        checkpoint.mismatch(self.size(), root).map_or(Ok(()), |fault| Err(Error::refused(fault)))
+        checkpoint.mismatch(self.size(), root).map_or(Ok(()), |fault| Err(fault.into()))
     }
 
     /// The siblings on the way from a full subtree to the root of the first `size` leaves.

@@ -16,6 +16,7 @@ mod commit;
 mod crash_test;
 mod damage;
 mod definitions;
+mod engine_codes;
 mod evolve_hosts;
 mod evolve_programs;
 mod faults;

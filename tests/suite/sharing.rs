@@ -490,7 +490,7 @@ mod traced {
             "sync first_seq=1 transactions=2",
             "event message=durable",
             "admit authority=\"local\"",
-            "event message=refused",
+            "event message=refused code=\"refused\"",
             "close",
         ];
         assert_eq!(lines.len(), steps.len(), "{lines:#?}");

@@ -1,4 +1,5 @@
 use crate::Refusal;
+use crate::ledger::codes;
 use crate::ledger::{SigningKey, VerifierKey};
 
 /// Writes what the ledger records about itself. Nobody else may use the name.
@@ -65,9 +66,13 @@ impl Authority {
         match (bound, &self.key) {
             (None, None) => Ok(None),
             (Some(bound), Some(key)) if bound == key.verifier() => Ok(Some(key)),
-            (Some(bound), _) => Err(format!("the authority {name:?} must sign with the key {bound}").into()),
+            (Some(bound), _) => {
+                let reason = format!("the authority {name:?} must sign with the key {bound}");
+                Err(codes::WRONG_KEY.refusal(reason).about(name))
+            }
             (None, Some(_)) => {
-                Err(format!("the ledger binds no key to the authority {name:?}; grant it one first").into())
+                let reason = format!("the ledger binds no key to the authority {name:?}; grant it one first");
+                Err(codes::AUTHORITY_NOT_BOUND.refusal(reason).about(name))
             }
         }
     }

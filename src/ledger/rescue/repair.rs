@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::ledger::codes;
 use crate::ledger::read::replay::Replay;
 use crate::ledger::write::new_history::{self, Cause, NewHistory};
 use crate::ledger::{Health, Ledger, Options, Reader, State, cache, material};
@@ -105,7 +106,8 @@ impl<'a> Job<'a> {
             (files, _) => files?,
         };
         if copy.as_ref().is_some_and(|copy| copy.ledger != files.ledger) {
-            return Err(Error::refused("the copy is of another ledger"));
+            let reason = "the copy is of another ledger";
+            return Err(codes::UNSUITABLE_COPY.refusal(reason).into());
         }
         Ok(Self { options, files, copy })
     }
@@ -124,15 +126,15 @@ impl<'a> Job<'a> {
         state.check_understood(&self.options.opaque)?;
         let kept = salvage.kept.tip.next_seq;
         if salvage.loses && self.copy.is_some() {
-            return Err(Error::refused(format!(
+            let reason = format!(
                 "the copy cannot make up for the damage from transaction {kept} onward; \
                  use a later copy, or repair without one"
-            )));
+            );
+            return Err(codes::UNSUITABLE_COPY.refusal(reason).about(kept).into());
         }
         if kept == 0 {
-            return Err(Error::refused(
-                "transaction 0 is damaged or breaks a rule, so nothing could be kept; use a copy",
-            ));
+            let reason = "transaction 0 is damaged or breaks a rule, so nothing could be kept; use a copy";
+            return Err(codes::COPY_NEEDED.refusal(reason).into());
         }
         // What an interrupted repair noted that it had lost. A note that cannot be read may be of one too.
         let lost_earlier = match NewHistory::load(&self.files, salvage.kept.tip) {
@@ -179,7 +181,12 @@ impl<'a> Job<'a> {
     /// What can be kept, up to any damage or to `breach`, and the state that it gives.
     fn survey(&self, breach: Option<&Finding>) -> Result<(Salvage, State)> {
         let mut replay = Replay::new(self.files.ledger, State::empty(&self.options.schema));
-        let salvage = Salvage::survey(&self.files, self.copy.as_ref(), breach, |batch| replay.batch(batch, u64::MAX))?;
+        let surveyed = Salvage::survey(&self.files, self.copy.as_ref(), breach, |batch| replay.batch(batch, u64::MAX));
+        let salvage = match surveyed {
+            // All that a survey refuses is a copy of another history.
+            Err(Error::Refused(refusal)) => return Err(refusal.with_code(codes::UNSUITABLE_COPY).into()),
+            surveyed => surveyed?,
+        };
         Ok((salvage, replay.finish()?))
     }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use wal_format::{RecordView, Records, TransactionView};
 
+use crate::error::code::NOT_AUTHORISED;
 use crate::ledger::CapabilityId;
+use crate::ledger::codes;
 use crate::ledger::schema::catalog::{REGISTRY, Schema};
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::grammar::Production;
@@ -121,10 +123,12 @@ impl FormatEpoch {
         let mut bound = None;
         for route in records.clone().filter_map(|record| self.route(&record)) {
             let Some(known) = &route.known else {
-                return Err(Error::refused(format!("this program does not know the rules of {}", route.capability)));
+                let reason = format!("this program does not know the rules of {}", route.capability);
+                return Err(codes::UNKNOWN_RULES.refusal(reason).about(&route.capability).into());
             };
             if known.reducer == REGISTRY && sender == Sender::Host {
-                return Err(Error::refused(format!("only the ledger itself writes `{}` records", known.record.name)));
+                let reason = format!("only the ledger itself writes `{}` records", known.record.name);
+                return Err(codes::RESERVED_RECORD.refusal(reason).about(known.record.name).into());
             }
             if bound.is_none() && !known.is_free {
                 bound = Some(known);
@@ -148,7 +152,8 @@ impl FormatEpoch {
             let Some(Known { reducer, record: known, is_free }) = &route.known else { continue };
             if !is_free && grammar.is_none_or(|(owner, _)| owner != reducer) {
                 let rule = "belongs in a transaction of its own kind, and a transaction has one kind";
-                return Err(Error::refused(format!("a `{}` record {rule}", known.name)));
+                let reason = format!("a `{}` record {rule}", known.name);
+                return Err(codes::UNGRAMMATICAL.refusal(reason).about(known.name).into());
             }
             if decoded.iter().all(|(index, _)| index != reducer) {
                 decoded.push((*reducer, None));
@@ -167,14 +172,13 @@ impl FormatEpoch {
 
     fn check_grammar(&self, (reducer, production): &OwnedGrammar, transaction: &TransactionView<'_>) -> Result<()> {
         if !production.matches(self.codes_of(*reducer, transaction.records())) {
-            return Err(Error::refused(production.to_string()));
+            return Err(codes::UNGRAMMATICAL.refusal(production.to_string()).about(production.name).into());
         }
         let writer = transaction.envelope.authority;
         if let Some(required) = production.authority.filter(|&required| required != writer) {
             let name = production.name;
-            return Err(Error::refused(format!(
-                "a `{name}` transaction needs the authority {required:?}, not {writer:?}"
-            )));
+            let reason = format!("a `{name}` transaction needs the authority {required:?}, not {writer:?}");
+            return Err(NOT_AUTHORISED.refusal(reason).about(writer).into());
         }
         Ok(())
     }
@@ -186,7 +190,10 @@ impl FormatEpoch {
             return Ok(None);
         }
         let found = self.kinds.iter().find(|(code, _)| *code == kind).map(|(_, known)| known.as_ref());
-        found.ok_or_else(|| Error::refused(format!("no capability in force has transactions of kind {kind}")))
+        found.ok_or_else(|| {
+            let reason = format!("no capability in force has transactions of kind {kind}");
+            codes::CAPABILITY_NOT_IN_FORCE.refusal(reason).into()
+        })
     }
 
     /// The codes of those of `records` that belong to one reducer.
@@ -207,20 +214,27 @@ impl FormatEpoch {
         let RecordView { kind, version, .. } = *record;
         let homes = self.schema.records().filter(|(_, known)| known.code() == (kind, version));
         let Some((id, known)) = homes.max_by_key(|(id, _)| id.version) else {
-            return Error::refused(format!(
+            let reason = format!(
                 "no capability in force has records of kind {kind}, version {version}; \
                  a host adds its reducer with `Options::reducer`"
-            ));
+            );
+            return codes::UNKNOWN_RULES.refusal(reason).about(kind).into();
         };
         let current = self.records.iter().map(|route| &route.capability).find(|current| current.name == id.name);
-        Error::refused(match current.filter(|current| current.version > id.version) {
-            Some(current) => format!("version {version} of `{}` ended when {current} came into force", known.name),
-            None => format!(
-                "`{}` records need the capability {id}, which is not in force; \
-                 run `sealbook upgrade LEDGER --enable {}`, or call `Ledger::upgrade`",
-                known.name,
-                if id.version == 1 { id.name.clone() } else { id.to_string() },
-            ),
-        })
+        let refusal = match current.filter(|current| current.version > id.version) {
+            Some(current) => codes::RECORD_SUPERSEDED
+                .refusal(format!("version {version} of `{}` ended when {current} came into force", known.name))
+                .about(current),
+            None => {
+                let to_enable = if id.version == 1 { id.name.clone() } else { id.to_string() };
+                let reason = format!(
+                    "`{}` records need the capability {id}, which is not in force; \
+                     run `sealbook upgrade LEDGER --enable {to_enable}`, or call `Ledger::upgrade`",
+                    known.name,
+                );
+                codes::CAPABILITY_NOT_IN_FORCE.refusal(reason).about(id)
+            }
+        };
+        refusal.into()
     }
 }

@@ -2,6 +2,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::ledger::Record;
+use crate::ledger::codes;
 use crate::ledger::schema::record::RecordType;
 
 /// A kind of transaction: which records it holds, in what order, and under what authority.
@@ -79,8 +80,11 @@ impl<Input: Send + 'static> Grammar<Input> {
     #[must_use]
     pub fn not_from_json(mut self) -> Self {
         for step in &mut self.production.steps {
-            step.record.from_json =
-                |_, _| Err(crate::Error::refused("records of this type are written only by their own commands"));
+            step.record.from_json = |_, _| {
+                Err(codes::RESERVED_RECORD
+                    .refusal("records of this type are written only by their own commands")
+                    .into())
+            };
         }
         self
     }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use wal_format::{Envelope, Tip};
 
+use crate::Result;
+use crate::error::code::{INVALID_RECORD, NOT_AUTHORISED};
 use crate::ledger::auth::authority::ENGINE;
+use crate::ledger::codes;
 use crate::ledger::schema::catalog::REGISTRY;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch};
 use crate::ledger::schema::registry::records::{CREATE, OPEN_WRITER};
 use crate::ledger::state::retry_keys::KeyId;
 use crate::ledger::{Authority, Context, SigningKey, State, time};
-use crate::{Error, Result};
 
 /// A transaction that every rule has let through, and that has changed nothing yet.
 pub(in crate::ledger) struct Admitted {
@@ -36,13 +38,16 @@ impl State {
         let authority = envelope.authority;
         let is_own = matches!(decoded.as_slice(), [(REGISTRY, _)]);
         if seq == 0 && !(is_own && envelope.kind == CREATE) {
-            return Err(Error::refused("transaction 0 must create the ledger"));
+            let reason = "transaction 0 must create the ledger";
+            return Err(INVALID_RECORD.refusal(reason).into());
         }
         if authority == ENGINE && !(is_own && envelope.kind <= OPEN_WRITER) {
-            return Err(Error::refused(format!("the authority {ENGINE:?} is the ledger's own")));
+            let reason = format!("the authority {ENGINE:?} is the ledger's own");
+            return Err(NOT_AUTHORISED.refusal(reason).about(authority).into());
         }
         if let Some(first) = key.and_then(|key| self.retry_keys.first_use(key)) {
-            return Err(Error::refused(format!("the retry key was used by transaction {first}")));
+            let reason = format!("the retry key was used by transaction {first}");
+            return Err(codes::RETRY_KEY_REUSED.refusal(reason).about(envelope.key.unwrap_or_default()).into());
         }
         let signed = self.registry.key_of(authority)?.is_some();
         let time = time::from_micros(envelope.time);

@@ -9,6 +9,7 @@ use super::prepared::Prepared;
 use super::ticket::Answer;
 use super::writer::{Ordered, Writer};
 use super::{Receipt, Transaction};
+use crate::ledger::codes;
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch, Sender};
 use crate::ledger::state::admission::Admitted;
@@ -145,9 +146,8 @@ impl Writer {
             && first.view.record_bytes == retry.record_bytes;
         if !is_same {
             let key = key.unwrap_or_default();
-            return Err(Error::refused(format!(
-                "the retry key {key:?} was used by transaction {seq}, with other content"
-            )));
+            let reason = format!("the retry key {key:?} was used by transaction {seq}, with other content");
+            return Err(codes::RETRY_KEY_REUSED.refusal(reason).about(key).into());
         }
         Ok(Receipt { seq, digest: first.digest, duplicate: true })
     }
@@ -159,9 +159,9 @@ impl Writer {
                 self.duplicates.fetch_add(1, Ordering::Relaxed);
                 trace::event!(DEBUG, "duplicate");
             }
-            Err(Error::Refused(_)) => {
+            Err(Error::Refused(_refusal)) => {
                 self.refusals.fetch_add(1, Ordering::Relaxed);
-                trace::event!(DEBUG, "refused");
+                trace::event!(DEBUG, code = _refusal.code().name(), "refused");
             }
             Ok(_) | Err(_) => {}
         }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use wal_format::{Digest, LedgerId};
 
 use super::{Ledger, Receipt};
+use crate::ledger::codes;
 use crate::ledger::material::{DRAFT, Privacy, SALT_LEN, STORING, name_of};
 use crate::ledger::schema::registry::check_role;
 use crate::ledger::schema::registry::records::{MaterialForgotten, MaterialStored};
@@ -96,10 +97,11 @@ pub(crate) fn forget_material(ledger: &Ledger, digest: Digest, reason: &str) -> 
     let receipt = match ledger.query_state(|state| state.material(digest))? {
         Some(known) if known.forgotten => ledger.check_authority().map(|()| None)?,
         None if files.dir.open_if_present(&set_aside)?.is_some() => {
-            return Err(Error::refused(format!(
+            let reason = format!(
                 "the log has no record of the material {digest}, which was set aside; to erase it, delete {}",
                 files.dir.path(&set_aside).display()
-            )));
+            );
+            return Err(codes::MATERIAL_SET_ASIDE.refusal(reason).about(digest).into());
         }
         _ => Some(ledger.commit_own(&MaterialForgotten { digest, reason: reason.into() })?),
     };

@@ -12,6 +12,7 @@ use wal_format::{Digest, LedgerId};
 
 pub(in crate::ledger) use self::rules::{SMALLEST_SEGMENT, check_role};
 use crate::Refusal;
+use crate::ledger::codes;
 
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::{CapabilityId, VerifierKey};
@@ -57,7 +58,9 @@ impl Registry {
     /// The key that must sign for `authority`, if there is one.
     pub fn key_of(&self, authority: &str) -> Result<Option<&VerifierKey>, Refusal> {
         match self.authorities.get(authority) {
-            Some(None) => Err(format!("the authority {authority:?} is revoked").into()),
+            Some(None) => Err(codes::AUTHORITY_REVOKED
+                .refusal(format!("the authority {authority:?} is revoked"))
+                .about(authority)),
             bound => Ok(bound.and_then(Option::as_ref)),
         }
     }

@@ -1,12 +1,14 @@
 //! What the registry admits.
 
+use std::fmt::Display;
+
 use super::Registry;
 use super::records::*;
-use crate::Refusal;
+use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, LIMIT_REACHED, NOT_AUTHORISED, UNKNOWN_REFERENCE};
 use crate::ledger::auth::authority::{ENGINE, ROOT};
 use crate::ledger::schema::declaration::{Declaration, is_valid_name};
-use crate::ledger::{Context, Reducer, VerifierKey};
-use crate::macros::limit;
+use crate::ledger::{Context, Reducer, VerifierKey, codes};
+use crate::{Code, Refusal};
 
 pub(in crate::ledger) const SMALLEST_SEGMENT: u64 = 4096;
 const MOST_CAPABILITIES: usize = 256;
@@ -14,65 +16,46 @@ const LONGEST_NAME: usize = 255;
 
 type Ruling = Result<(), Refusal>;
 
-fn require(holds: bool, reason: impl FnOnce() -> String) -> Ruling {
-    if holds { Ok(()) } else { Err(reason().into()) }
+fn refuse(code: Code, about: impl Display, reason: impl Into<String>) -> Ruling {
+    Err(code.refusal(reason).about(about))
 }
 
 impl Registry {
     pub(super) fn check_record(&self, record: &RegistryRecord, context: &Context<'_>) -> Ruling {
         match record {
             RegistryRecord::LedgerCreated(created) => check_creation(created, context),
-            RegistryRecord::WriterOpened(WriterOpened { epoch }) => require(*epoch == self.writer_epoch + 1, || {
-                format!("writer epoch {epoch} does not follow {}", self.writer_epoch)
-            }),
+            RegistryRecord::WriterOpened(opened) => self.check_writer_epoch(opened.epoch),
             RegistryRecord::TailCut(_) => Ok(()),
-            RegistryRecord::HistoryStarted(history) => {
-                check_origin(&history.origin)?;
-                require(history.previous_origin == self.origin() && !self.origins.contains(&history.origin), || {
-                    "a new history must cite the present origin, and take one that is new".into()
-                })
-            }
+            RegistryRecord::HistoryStarted(history) => self.check_history(history),
             RegistryRecord::Upgraded(upgraded) => self.check_upgrade(&upgraded.capability),
             RegistryRecord::ReaderRegistered(reader) => check_name("a reader", &reader.name),
-            RegistryRecord::ReaderRetired(ReaderRetired { name }) => {
-                require(self.readers.contains_key(name), || format!("no reader named {name:?} is registered"))
-            }
-            RegistryRecord::MaterialStored(MaterialStored { digest, bytes, role, private }) => {
-                check_role(role)?;
-                let agrees =
-                    self.material.get(digest).is_none_or(|known| known.bytes == *bytes && known.private == *private);
-                require(agrees, || format!("the material {digest} was stored before with another size or privacy"))
-            }
-            RegistryRecord::MaterialForgotten(MaterialForgotten { digest, .. }) => {
-                let retained = self.material.get(digest).is_some_and(|entry| !entry.forgotten);
-                require(retained, || format!("the ledger retains no material {digest}"))
-            }
-            RegistryRecord::AuthorityGranted(AuthorityGranted { name, key }) => {
-                check_name("an authority", name)?;
-                require(name != ENGINE && name != ROOT, || format!("the name {name:?} is reserved"))?;
-                require(!self.is_bound(name), || format!("the authority {name:?} has a key; rotate it instead"))?;
-                check_key(key).and_then(|()| self.check_root(context))
-            }
-            RegistryRecord::AuthorityRotated(AuthorityRotated { name, key }) => {
-                require(self.is_bound(name), || format!("the authority {name:?} has no key to rotate; grant one"))?;
-                check_key(key).and_then(|()| self.check_root(context))
-            }
-            RegistryRecord::AuthorityRevoked(AuthorityRevoked { name }) => {
-                require(name != ROOT, || "the root key can be rotated, and never revoked".into())?;
-                require(self.is_bound(name), || format!("the authority {name:?} has no key to revoke"))?;
-                self.check_root(context)
-            }
+            RegistryRecord::ReaderRetired(reader) => self.check_retirement(&reader.name),
+            RegistryRecord::MaterialStored(stored) => self.check_storing(stored),
+            RegistryRecord::MaterialForgotten(forgotten) => self.check_forgetting(forgotten),
+            RegistryRecord::AuthorityGranted(granted) => self.check_grant(granted, context),
+            RegistryRecord::AuthorityRotated(rotated) => self.check_rotation(rotated, context),
+            RegistryRecord::AuthorityRevoked(revoked) => self.check_revocation(&revoked.name, context),
         }
     }
 
-    fn is_bound(&self, authority: &str) -> bool {
-        matches!(self.authorities.get(authority), Some(Some(_)))
+    fn check_writer_epoch(&self, epoch: u64) -> Ruling {
+        if epoch != self.writer_epoch + 1 {
+            return refuse(
+                INVALID_RECORD,
+                epoch,
+                format!("writer epoch {epoch} does not follow {}", self.writer_epoch),
+            );
+        }
+        Ok(())
     }
 
-    fn check_root(&self, context: &Context<'_>) -> Ruling {
-        require(!self.is_bound(ROOT) || context.authority == ROOT, || {
-            format!("only the authority {ROOT:?}, with the root key, may grant, rotate or revoke")
-        })
+    fn check_history(&self, history: &HistoryStarted) -> Ruling {
+        check_origin(&history.origin)?;
+        if history.previous_origin != self.origin() || self.origins.contains(&history.origin) {
+            let reason = "a new history must cite the present origin, and take one that is new";
+            return refuse(INVALID_RECORD, &history.origin, reason);
+        }
+        Ok(())
     }
 
     fn check_upgrade(&self, new: &Declaration) -> Ruling {
@@ -80,19 +63,95 @@ impl Registry {
         check_capability(new, self.enabled.iter().map(|(_, declared)| declared))?;
         let lagging = self.readers.iter().filter(|(_, understood)| !understood.contains(id));
         let lagging: Vec<_> = lagging.map(|(name, _)| format!("{name:?}")).collect();
-        require(lagging.is_empty(), || {
-            format!(
+        if !lagging.is_empty() {
+            let reason = format!(
                 "these registered readers do not understand {id}: {}; update each and register it again, or retire it",
                 lagging.join(", ")
-            )
-        })
+            );
+            return refuse(codes::READERS_LAGGING, id, reason);
+        }
+        Ok(())
+    }
+
+    fn check_retirement(&self, reader: &str) -> Ruling {
+        if !self.readers.contains_key(reader) {
+            return refuse(UNKNOWN_REFERENCE, reader, format!("no reader named {reader:?} is registered"));
+        }
+        Ok(())
+    }
+
+    fn check_storing(&self, MaterialStored { digest, bytes, role, private }: &MaterialStored) -> Ruling {
+        check_role(role)?;
+        if self.material.get(digest).is_some_and(|known| known.bytes != *bytes || known.private != *private) {
+            let reason = format!("the material {digest} was stored before with another size or privacy");
+            return refuse(ALREADY_EXISTS, digest, reason);
+        }
+        Ok(())
+    }
+
+    fn check_forgetting(&self, MaterialForgotten { digest, .. }: &MaterialForgotten) -> Ruling {
+        if self.material.get(digest).is_none_or(|known| known.forgotten) {
+            return refuse(UNKNOWN_REFERENCE, digest, format!("the ledger retains no material {digest}"));
+        }
+        Ok(())
+    }
+
+    fn check_grant(&self, AuthorityGranted { name, key }: &AuthorityGranted, context: &Context<'_>) -> Ruling {
+        check_name("an authority", name)?;
+        if name == ENGINE || name == ROOT {
+            return refuse(INVALID_RECORD, name, format!("the name {name:?} is reserved"));
+        }
+        if self.is_bound(name) {
+            return refuse(
+                codes::AUTHORITY_BOUND,
+                name,
+                format!("the authority {name:?} has a key; rotate it instead"),
+            );
+        }
+        check_key(key)?;
+        self.check_root(context)
+    }
+
+    fn check_rotation(&self, AuthorityRotated { name, key }: &AuthorityRotated, context: &Context<'_>) -> Ruling {
+        if !self.is_bound(name) {
+            let reason = format!("the authority {name:?} has no key to rotate; grant one");
+            return refuse(codes::AUTHORITY_NOT_BOUND, name, reason);
+        }
+        check_key(key)?;
+        self.check_root(context)
+    }
+
+    fn check_revocation(&self, name: &str, context: &Context<'_>) -> Ruling {
+        if name == ROOT {
+            return refuse(INVALID_RECORD, name, "the root key can be rotated, and never revoked");
+        }
+        if !self.is_bound(name) {
+            return refuse(codes::AUTHORITY_NOT_BOUND, name, format!("the authority {name:?} has no key to revoke"));
+        }
+        self.check_root(context)
+    }
+
+    fn check_root(&self, context: &Context<'_>) -> Ruling {
+        if self.is_bound(ROOT) && context.authority != ROOT {
+            let reason = format!("only the authority {ROOT:?}, with the root key, may grant, rotate or revoke");
+            return refuse(NOT_AUTHORISED, context.authority, reason);
+        }
+        Ok(())
+    }
+
+    fn is_bound(&self, authority: &str) -> bool {
+        matches!(self.authorities.get(authority), Some(Some(_)))
     }
 }
 
 fn check_creation(created: &LedgerCreated, context: &Context<'_>) -> Ruling {
-    require(context.seq == 0, || "only transaction 0 creates the ledger".into())?;
+    if context.seq != 0 {
+        return refuse(INVALID_RECORD, context.seq, "only transaction 0 creates the ledger");
+    }
     check_origin(&created.origin)?;
-    require(created.segment_size >= SMALLEST_SEGMENT, || format!("a segment holds at least {SMALLEST_SEGMENT} bytes"))?;
+    if created.segment_size < SMALLEST_SEGMENT {
+        return Err(INVALID_RECORD.refusal(format!("a segment holds at least {SMALLEST_SEGMENT} bytes")));
+    }
     if let Some(key) = &created.root_key {
         check_key(key)?;
     }
@@ -103,14 +162,23 @@ fn check_creation(created: &LedgerCreated, context: &Context<'_>) -> Ruling {
 }
 
 fn check_capability<'a>(new: &Declaration, earlier: impl Iterator<Item = &'a Declaration>) -> Ruling {
-    new.check(FIRST_DOMAIN_KIND)?;
-    require(new.id.name != Registry::NAME, || format!("the capability name `{}` is reserved", Registry::NAME))?;
+    let invalid = |reason: String| codes::INVALID_UPGRADE.refusal(reason).about(&new.id);
+    new.check(FIRST_DOMAIN_KIND).map_err(invalid)?;
+    if new.id.name == Registry::NAME {
+        return Err(invalid(format!("the capability name `{}` is reserved", Registry::NAME)));
+    }
     for (count, other) in (1..).zip(earlier) {
-        require(count < MOST_CAPABILITIES, || format!("a ledger enables at most {MOST_CAPABILITIES} capabilities"))?;
-        require(other.id.name != new.id.name || other.id.version < new.id.version, || {
-            format!("{} is enabled already, so {} would be no upgrade", other.id, new.id)
-        })?;
-        new.check_apart_from(other)?;
+        if count >= MOST_CAPABILITIES {
+            return refuse(
+                LIMIT_REACHED,
+                &new.id,
+                format!("a ledger enables at most {MOST_CAPABILITIES} capabilities"),
+            );
+        }
+        if other.id.name == new.id.name && other.id.version >= new.id.version {
+            return Err(invalid(format!("{} is enabled already, so {} would be no upgrade", other.id, new.id)));
+        }
+        new.check_apart_from(other).map_err(invalid)?;
     }
     Ok(())
 }
@@ -118,20 +186,34 @@ fn check_capability<'a>(new: &Declaration, earlier: impl Iterator<Item = &'a Dec
 /// An origin is the first line of a checkpoint.
 fn check_origin(origin: &str) -> Ruling {
     let is_plain = !origin.contains(|letter: char| letter.is_whitespace() || letter.is_control() || letter == '+');
-    require(is_plain && (1..=LONGEST_NAME).contains(&origin.len()), || {
-        format!("the origin {origin:?} is not 1 to {LONGEST_NAME} bytes with no space or `+`, like example.com/evals")
-    })
+    if !is_plain || !(1..=LONGEST_NAME).contains(&origin.len()) {
+        let reason = format!(
+            "the origin {origin:?} is not 1 to {LONGEST_NAME} bytes with no space or `+`, like example.com/evals"
+        );
+        return refuse(INVALID_RECORD, origin, reason);
+    }
+    Ok(())
 }
 
 pub(in crate::ledger) fn check_role(role: &str) -> Ruling {
-    require(is_valid_name(role), || format!("the role {role:?} is not 1 to 64 lower-case letters, digits, `-` or `_`"))
+    if !is_valid_name(role) {
+        let reason = format!("the role {role:?} is not 1 to 64 lower-case letters, digits, `-` or `_`");
+        return refuse(INVALID_RECORD, role, reason);
+    }
+    Ok(())
 }
 
 fn check_name(whose: &str, name: &str) -> Ruling {
-    limit!((1..=LONGEST_NAME).contains(&name.len()), "the name of {whose} is 1 to {LONGEST_NAME} bytes");
+    if !(1..=LONGEST_NAME).contains(&name.len()) {
+        return Err(Refusal::malformed(format!("the name of {whose} is 1 to {LONGEST_NAME} bytes")));
+    }
     Ok(())
 }
 
 fn check_key(key: &VerifierKey) -> Ruling {
-    require(!key.is_cosigner(), || format!("{:?} is a cosigner's key, and cannot sign transactions", key.name()))
+    if key.is_cosigner() {
+        let reason = format!("{:?} is a cosigner's key, and cannot sign transactions", key.name());
+        return refuse(INVALID_RECORD, key.name(), reason);
+    }
+    Ok(())
 }
