@@ -46,7 +46,7 @@
 //! | tell one error from another | [`Error::code`] |
 //! | create or open a ledger | [`Options`] |
 //! | write | [`Ledger`], [`Transaction`], [`Ticket`], [`Authority`] |
-//! | read, from any process | [`Reader`], [`Entry`], [`State`], [`Follower`] |
+//! | read, from any process | [`Reader`], [`Entry`], [`State`], [`Follower`], [`Replica`] |
 //! | change the format, readers first | [`Ledger::register_reader`], [`Ledger::upgrade`] |
 //! | keep files beside the log | [`material`] |
 //! | audit, sign and prove | [`Options::verify`], [`proof`] |
@@ -64,7 +64,9 @@
 //! gives JSON. `import` adds the readers of plans and result files, and `report` writes an audit as a
 //! web page. These four are on by default, and an embedding program
 //! needs none: use `default-features = false`. `mirror` copies a ledger to an object store, and
-//! `proptest` turns a failing property test into a witness.
+//! `proptest` turns a failing property test into a witness. `tracing` reports spans and events.
+
+#![cfg_attr(not(unix), allow(dead_code, reason = "some helpers serve only the modules that need Unix"))]
 
 pub mod claims;
 #[cfg(feature = "cli")]
@@ -73,6 +75,7 @@ pub mod cli;
 pub mod domain;
 mod error;
 pub mod events;
+#[cfg(unix)]
 pub mod evolve;
 pub mod fog;
 mod json;
@@ -87,21 +90,26 @@ mod operation;
 #[cfg(feature = "ops")]
 pub mod ops;
 mod parallel;
+#[cfg(unix)]
 mod pending_file;
+#[cfg(unix)]
 pub mod program;
 pub mod proof;
 #[cfg(feature = "report")]
 pub mod report;
+#[cfg(unix)]
 pub mod sim;
 mod storage;
 mod text;
 mod trace;
 mod wal;
+#[cfg(unix)]
 pub mod witness;
 
 pub use error::{Code, Conclusion, Error, Finding, Place, Refusal, Result};
 pub use json::Json;
 pub use ledger::*;
+#[cfg(unix)]
 pub use pending_file::PendingFile;
 #[cfg(feature = "ops")]
 #[doc(hidden)]
@@ -113,6 +121,7 @@ pub mod limits {
     pub use wal_format::limits::{AUTHORITY_BYTES, KEY_BYTES, NESTING, RECORD_BYTES, RECORDS, TRANSACTION_BYTES};
 }
 
+#[cfg(unix)]
 impl Options {
     /// The defaults, with the reducers of every built-in domain. The `sealbook` binary uses these.
     pub fn built_in() -> Self {

@@ -8,7 +8,7 @@ use super::records::Committed;
 use super::{Rule, Verdict};
 use crate::domain::encoded;
 use crate::proof::{Checkpoint, ConsistencyProof, InclusionProof, Tree};
-use crate::{Error, Options, Reader, Record, Result, VerifierKey};
+use crate::{Error, Reader, Record, Result, VerifierKey};
 
 /// The checkpoints and keys that a verdict is held to. The default is none.
 #[derive(Debug, Clone, Default)]
@@ -168,7 +168,5 @@ fn same(one: &Checkpoint, other: &Checkpoint) -> bool {
 
 /// Whether a proof leads from a transaction whose first `R` is this one.
 fn proves<R: Record>(proof: &InclusionProof, record: &R) -> bool {
-    let Some(entry) = proof.check_path().ok().and_then(|_| proof.transaction(&Options::new())) else { return false };
-    let first = entry.records().find(|stored| (stored.kind(), stored.version()) == (R::KIND, R::VERSION));
-    first.is_some_and(|stored| stored.payload() == encoded(record))
+    proof.check_path().is_ok() && proof.holds_record::<R>(&encoded(record))
 }

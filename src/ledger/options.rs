@@ -6,7 +6,7 @@ use super::schema::catalog::Schema;
 use super::schema::registry::SMALLEST_SEGMENT;
 use super::schema::registry::records::FIRST_DOMAIN_KIND;
 use super::{Authority, FIRST_HOST_KIND, Reducer, VerifierKey};
-use crate::storage::{Directory, RealStorage, Storage, SyncHook};
+use crate::storage::{self, Directory, Storage, SyncHook};
 use crate::wal::Files;
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ pub struct Options {
     pub(super) lock_wait: Duration,
     pub(super) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(super) progress: Option<Arc<dyn Fn(u64, u64) + Send + Sync>>,
-    pub(super) storage: Arc<dyn Storage>,
+    storage: Option<Arc<dyn Storage>>,
     before_sync: Option<SyncHook>,
     pub(super) trust_cache: bool,
     /// A writer that closes renews the cache if an open would replay this much.
@@ -51,7 +51,7 @@ impl Default for Options {
             lock_wait: Duration::from_secs(30),
             clock: Arc::new(SystemTime::now),
             progress: None,
-            storage: Arc::new(RealStorage),
+            storage: storage::of_this_platform(),
             before_sync: None,
             trust_cache: true,
             snapshot_after: 256 << 10,
@@ -159,7 +159,7 @@ impl Options {
     }
 
     pub(crate) fn storage(self, storage: Arc<dyn Storage>) -> Self {
-        Self { storage, ..self }
+        Self { storage: Some(storage), ..self }
     }
 
     pub(super) fn directory(&self, path: &Path) -> Result<Directory> {
@@ -172,7 +172,8 @@ impl Options {
             ));
         }
         self.schema.check()?;
-        Ok(Directory::of_ledger(self.storage.clone(), path, self.before_sync.clone()))
+        let storage = self.storage.clone().ok_or_else(|| Error::invalid("this platform has no file system"))?;
+        Ok(Directory::of_ledger(storage, path, self.before_sync.clone()))
     }
 
     pub(super) fn files(&self, path: &Path) -> Result<Files> {

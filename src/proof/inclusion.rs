@@ -8,7 +8,7 @@ use super::merkle::{leaf_hash, verify_inclusion};
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
 use crate::wal::Batch;
-use crate::{Digest, Entry, Error, Options, Result, VerifierKey};
+use crate::{Digest, Entry, Error, Options, Record, Result, VerifierKey};
 
 const FIRST_LINE: &str = "c2sp.org/tlog-proof@v1";
 
@@ -69,6 +69,14 @@ impl InclusionProof {
             let reason = format!("the proof does not lead from transaction {} to the checkpoint", self.seq);
             codes::INVALID_PROOF.refusal(reason).about(self.seq).into()
         })
+    }
+
+    /// Whether the proof holds its transaction, and the first `R` of that has this payload.
+    pub(crate) fn holds_record<R: Record>(&self, payload: &[u8]) -> bool {
+        let Some(batch) = Batch::import(self.seq, &self.extra) else { return false };
+        let mut records = batch.transactions().flat_map(|stored| stored.view.records());
+        let first = records.find(|record| record.kind == R::KIND && record.version == R::VERSION);
+        first.is_some_and(|record| record.payload == payload)
     }
 
     fn digest(&self) -> Option<Digest> {

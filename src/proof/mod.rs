@@ -24,6 +24,7 @@ mod audit;
 mod checkpoint;
 pub(crate) mod codes;
 mod consistency;
+#[cfg(unix)]
 mod cosign;
 mod inclusion;
 pub(crate) mod merkle;
@@ -36,6 +37,7 @@ pub(crate) use audit::audit_with;
 pub use audit::{Audit, AuthorityUse, Expected, HeldCheckpoint, audit};
 pub use checkpoint::{Checkpoint, Cosignature, Signers};
 pub use consistency::ConsistencyProof;
+#[cfg(unix)]
 pub use cosign::cosign;
 pub use inclusion::InclusionProof;
 pub use merkle::{verify_consistency, verify_inclusion};

@@ -4,8 +4,10 @@
 mod directory;
 mod draft;
 mod file;
+#[cfg(unix)]
 mod owner;
 mod process;
+#[cfg(unix)]
 mod real;
 
 use std::io;
@@ -16,6 +18,7 @@ pub(crate) use directory::Directory;
 pub(crate) use draft::Draft;
 pub(crate) use file::OpenFile;
 pub(crate) use process::Process;
+#[cfg(unix)]
 pub(crate) use real::RealStorage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,4 +73,12 @@ pub(crate) trait File: Send + Sync {
     fn reserve(&self, len: u64) -> io::Result<()>;
     /// Makes the file's bytes and length durable.
     fn sync(&self) -> io::Result<()>;
+}
+
+/// The platform's file system. A browser has none.
+pub(crate) fn of_this_platform() -> Option<Arc<dyn Storage>> {
+    cfg_select! {
+        unix => Some(Arc::new(RealStorage)),
+        _ => None,
+    }
 }

@@ -125,6 +125,7 @@ impl SigningKey {
     ///
     /// # Errors
     /// If the name is empty or holds a space or `+`, or the system has no randomness to give.
+    #[cfg(unix)]
     pub fn generate(name: &str) -> Result<Self> {
         Self::of_algorithm(name, ED25519, &random_seed()?)
     }
@@ -141,6 +142,7 @@ impl SigningKey {
     ///
     /// # Errors
     /// As for [`generate`](Self::generate).
+    #[cfg(unix)]
     pub fn generate_cosigner(name: &str) -> Result<Self> {
         Self::of_algorithm(name, COSIGNATURE, &random_seed()?)
     }
@@ -170,6 +172,7 @@ impl SigningKey {
     }
 }
 
+#[cfg(unix)]
 fn random_seed() -> Result<[u8; 32]> {
     let mut seed = [0; 32];
     getrandom::fill(&mut seed).map_err(|error| Error::io("get random bytes from", "the system", error.into()))?;
