@@ -3,7 +3,7 @@ use wal_format::{FormatError, LedgerId, SegmentHeader};
 use super::Cursor;
 use super::layout::{SEGMENTS, segment_path};
 use crate::Result;
-use crate::storage::Directory;
+use crate::storage::{Directory, Lock};
 
 /// The files of one ledger.
 #[derive(Clone)]
@@ -13,6 +13,12 @@ pub(crate) struct Files {
 }
 
 impl Files {
+    /// A lock for long work that must take turns while writers come and go. Every ledger has this
+    /// folder, and no writer locks it. Released programs take the same lock for a gate.
+    pub fn try_lock_segments(&self) -> Result<Option<Lock>> {
+        self.dir.try_lock(SEGMENTS)
+    }
+
     /// The segments, in log order. Other names are ignored.
     pub fn segments(&self) -> Result<Vec<u64>> {
         list_segments(&self.dir)
