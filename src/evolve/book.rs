@@ -7,10 +7,26 @@ use parking_lot::Mutex;
 
 use super::records::{Finding, Generation, Reserved, Settled, Subject};
 use super::{Budget, Cost, Ending, Evolutions, Run};
-use crate::{Access, Digest, Result};
+use crate::{Access, Digest, Ledger, Result};
 
-/// Settled evaluations with their numbers, by subject and share of the items.
-pub(super) type Known = HashMap<(Digest, u8), (u64, Finding)>;
+/// An evaluation that has settled.
+#[derive(Clone)]
+pub(super) struct Measured {
+    /// The transaction that reserved it.
+    pub evaluation: u64,
+    pub finding: Finding,
+}
+
+/// Settled evaluations, by the subject's id and the share of the items.
+pub(super) type Known = HashMap<(Digest, u8), Measured>;
+
+/// The right to make one evaluation.
+pub(super) struct Reservation {
+    /// The transaction that reserved it.
+    pub evaluation: u64,
+    /// How many evaluations are reserved, with this one.
+    pub evals: u64,
+}
 
 pub(super) trait Book: Sync {
     /// What was settled before this driver began.
@@ -18,14 +34,13 @@ pub(super) trait Book: Sync {
         Known::new()
     }
 
-    /// Durably takes the cost of one evaluation, and returns its number and the evaluations so far.
-    /// `None` if the budget cannot pay.
-    fn reserve(&self, subject: &Subject, percent: u8) -> Result<Option<(u64, u64)>>;
+    /// Durably takes the cost of one evaluation. `None` if the budget cannot pay.
+    fn reserve(&self, subject: &Subject, percent: u8) -> Result<Option<Reservation>>;
 
     fn settle(&self, evaluation: u64, cost: Cost, finding: &Finding) -> Result<()>;
 
-    /// Returns whether the search goes on.
-    fn record(&self, generation: Generation) -> Result<bool>;
+    /// Returns why the search ends with this generation, if it does.
+    fn record(&self, generation: Generation) -> Result<Option<Ending>>;
 }
 
 pub(super) struct LedgerBook<'a, A> {
@@ -34,32 +49,43 @@ pub(super) struct LedgerBook<'a, A> {
     run: String,
     budget: Budget,
     reserve: Cost,
-    kept: Cost,
+    kept_for_gate: Cost,
     in_flight: AtomicU64,
     known: Known,
 }
 
 impl<'a, A: Access> LedgerBook<'a, A> {
     pub fn new(access: &'a A, run: &Run) -> Self {
+        let mut known = Known::new();
+        for (&number, evaluation) in &run.evaluations {
+            if let Some(finding) = &evaluation.finding {
+                // A subject that was evaluated twice keeps its first finding.
+                let key = (evaluation.subject, evaluation.percent);
+                known.entry(key).or_insert_with(|| Measured { evaluation: number, finding: finding.clone() });
+            }
+        }
         let plan = &run.spec.plan;
-        let settled = run
-            .evaluations
-            .iter()
-            .rev()
-            .filter_map(|(&number, it)| Some(((it.subject, it.percent), (number, it.finding.clone()?))));
         Self {
             access: Mutex::new(access),
             run: plan.name.clone(),
             budget: plan.budget,
             reserve: plan.reserve,
-            kept: plan.kept_for_gate(run.spec.references.len()),
+            kept_for_gate: plan.kept_for_gate(run.spec.references.len()),
             in_flight: AtomicU64::new(0),
-            known: settled.collect(),
+            known,
         }
     }
 
-    fn standing(&self, ledger: &crate::Ledger) -> Result<(Cost, bool)> {
-        ledger.query(|all: &Evolutions| all.run(&self.run).map(|run| (run.spent, run.overrun)))?
+    fn look<T>(&self, ledger: &Ledger, look: impl FnOnce(&Run) -> T) -> Result<T> {
+        ledger.query(|all: &Evolutions| all.run(&self.run).map(look))?
+    }
+
+    /// What the next evaluation may reserve.
+    fn grant(&self, run: &Run) -> Option<Cost> {
+        let granted = self.budget.grant(run.spent.plus(self.kept_for_gate), self.reserve)?;
+        // What the others have reserved may come back, so the last of the time is for a lone evaluation.
+        let is_whole_or_alone = granted == self.reserve || self.in_flight.load(Relaxed) == 0;
+        (is_whole_or_alone && !run.overrun).then_some(granted)
     }
 }
 
@@ -68,32 +94,32 @@ impl<A: Access> Book for LedgerBook<'_, A> {
         std::mem::take(&mut self.known)
     }
 
-    fn reserve(&self, subject: &Subject, percent: u8) -> Result<Option<(u64, u64)>> {
+    fn reserve(&self, subject: &Subject, percent: u8) -> Result<Option<Reservation>> {
         self.access.lock().with(|ledger| {
-            let (spent, overrun) = self.standing(ledger)?;
-            // What the others have reserved may come back, so the last of the time is for a lone evaluation.
-            let is_due = |cost: &Cost| !overrun && (*cost == self.reserve || self.in_flight.load(Relaxed) == 0);
-            let granted = self.budget.grant(spent.plus(self.kept), self.reserve).filter(is_due);
-            self.in_flight.fetch_add(granted.is_some().into(), Relaxed);
-            let reserve =
-                |cost| ledger.commit(&Reserved { run: self.run.clone(), subject: subject.clone(), percent, cost });
-            Ok(granted.map(reserve).transpose()?.map(|receipt| (receipt.seq, spent.evals + 1)))
+            let (granted, spent) = self.look(ledger, |run| (self.grant(run), run.spent))?;
+            let Some(cost) = granted else { return Ok(None) };
+            self.in_flight.fetch_add(1, Relaxed);
+            let receipt =
+                ledger.commit(&Reserved { run: self.run.clone(), subject: subject.clone(), percent, cost })?;
+            Ok(Some(Reservation { evaluation: receipt.seq, evals: spent.evals + 1 }))
         })
     }
 
     fn settle(&self, evaluation: u64, cost: Cost, finding: &Finding) -> Result<()> {
         self.access.lock().with(|ledger| {
             self.in_flight.fetch_sub(1, Relaxed);
-            ledger.commit(&Settled { run: self.run.clone(), evaluation, cost, finding: finding.clone() }).map(drop)
+            ledger.commit(&Settled { run: self.run.clone(), evaluation, cost, finding: finding.clone() })?;
+            Ok(())
         })
     }
 
-    fn record(&self, mut generation: Generation) -> Result<bool> {
+    fn record(&self, mut generation: Generation) -> Result<Option<Ending>> {
         self.access.lock().with(|ledger| {
-            if self.standing(ledger)?.1 {
+            if self.look(ledger, Run::has_overrun)? {
                 generation.ending = Some(Ending::Overrun);
             }
-            ledger.commit(&generation).map(|_| generation.ending.is_none())
+            ledger.commit(&generation)?;
+            Ok(generation.ending)
         })
     }
 }
@@ -125,8 +151,11 @@ impl GateBook {
 }
 
 impl Book for &GateBook {
-    fn reserve(&self, _: &Subject, _: u8) -> Result<Option<(u64, u64)>> {
-        Ok((!self.is_overrun()).then(|| (0, self.spent().evals + 1)))
+    fn reserve(&self, _: &Subject, _: u8) -> Result<Option<Reservation>> {
+        if self.is_overrun() {
+            return Ok(None);
+        }
+        Ok(Some(Reservation { evaluation: 0, evals: self.spent().evals + 1 }))
     }
 
     fn settle(&self, _: u64, cost: Cost, _: &Finding) -> Result<()> {
@@ -134,7 +163,7 @@ impl Book for &GateBook {
         Ok(())
     }
 
-    fn record(&self, generation: Generation) -> Result<bool> {
-        Ok(generation.ending.is_none())
+    fn record(&self, generation: Generation) -> Result<Option<Ending>> {
+        Ok(generation.ending)
     }
 }

@@ -1,7 +1,10 @@
+//! What work costs, and what a run may spend.
+
 use serde::{Deserialize, Serialize};
 
 /// What work takes. The units are whole, so that sums are exact.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 pub struct Cost {
     /// Evaluations.
     pub evals: u64,
@@ -15,6 +18,7 @@ pub struct Cost {
 
 /// The most that may be spent, where there is a limit. It never refills.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 pub struct Budget {
     /// Evaluations.
     pub evals: Option<u64>,
@@ -31,7 +35,7 @@ impl Cost {
         [self.evals, self.microseconds, self.microdollars, self.tokens]
     }
 
-    fn each(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+    fn combined(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         Self {
             evals: combine(self.evals, other.evals),
             microseconds: combine(self.microseconds, other.microseconds),
@@ -41,15 +45,15 @@ impl Cost {
     }
 
     pub(super) fn plus(self, other: Self) -> Self {
-        self.each(other, u64::saturating_add)
+        self.combined(other, u64::saturating_add)
     }
 
     pub(super) fn minus(self, other: Self) -> Self {
-        self.each(other, u64::saturating_sub)
+        self.combined(other, u64::saturating_sub)
     }
 
     pub(super) fn times(self, factor: u64) -> Self {
-        self.each(
+        self.combined(
             Self { evals: factor, microseconds: factor, microdollars: factor, tokens: factor },
             u64::saturating_mul,
         )
@@ -65,8 +69,10 @@ impl Budget {
         self.parts().into_iter().zip(cost.parts()).all(|(limit, amount)| limit.is_none_or(|limit| amount <= limit))
     }
 
+    /// Whether work used more than was reserved, of something that this budget limits.
     pub(super) fn is_overrun(self, reserved: Cost, used: Cost) -> bool {
-        self.parts().into_iter().zip(used.minus(reserved).parts()).any(|(limit, excess)| limit.is_some() && excess > 0)
+        let excess = used.minus(reserved);
+        self.parts().into_iter().zip(excess.parts()).any(|(limit, excess)| limit.is_some() && excess > 0)
     }
 
     /// What to reserve after `spent`, if the budget allows. Time cannot be known beforehand, so

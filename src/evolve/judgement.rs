@@ -4,9 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{Finding, GateClosed};
 use super::statistics::{MOST_BOOTSTRAP_ITEMS, adjusted, bootstrap_p, sequential_p};
-use super::{Cost, Floor, Measurement, Run, Standardized, Test, Verdict, calibrate};
+use super::{Cost, Floor, Measurement, Plan, Spec, Standardized, Test, Verdict, calibrate};
 use crate::domain::names;
 
+/// With fewer items a bootstrap says next to nothing, and sounds sure.
+const FEWEST_BOOTSTRAP_ITEMS: usize = 10;
+
+/// A gate that has opened. It has a judgement once it has closed.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Gate {
     /// Its place in its family, from 1.
@@ -33,6 +37,7 @@ names! {
 
 /// One condition for promotion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Clause {
     /// `safety_floor`, `higher_score`, `tested_gain` or `null_evidence`.
@@ -45,6 +50,7 @@ pub struct Clause {
 
 /// The winner against one reference, on the gate seed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Comparison {
     /// The reference.
@@ -63,6 +69,7 @@ pub struct Comparison {
 
 /// A verdict, with its grounds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Judgement {
     /// `promote` just when every clause holds.
@@ -79,104 +86,170 @@ pub struct Judgement {
     pub meta_null: Option<Standardized>,
 }
 
-impl Run {
-    pub(super) fn judge(&self, alpha: f64, GateClosed { findings, null_scores, cost, .. }: &GateClosed) -> Judgement {
-        let (plan, mut findings) = (&self.spec.plan, findings.iter());
-        let first = findings.next();
-        let winner = first.and_then(|it| it.measurement.as_ref());
-        let names = ["start"].into_iter().chain(self.spec.references.keys().map(String::as_str));
-        let mut comparisons = Vec::from_iter(names.map(|name| self.compare(name, winner, findings.next())));
-        let all = Vec::from_iter(comparisons.iter().map(|it| it.p.unwrap_or(1.0)));
-        for it in &mut comparisons {
-            it.adjusted_p = it.p.map(|p| if plan.test == Test::Bootstrap { adjusted(p, &all) } else { p });
-        }
-        let null = |replica: u32| null_scores.get(replica as usize).copied().flatten().unwrap_or(f64::NAN);
-        let observed = self.best().and_then(|best| best.score).filter(|_| plan.meta_null_replicas > 0);
-        let meta_null = observed.map(|observed| calibrate(observed, plan.meta_null_replicas, null));
-        let null_evidence = match (comparisons.iter().all(|it| it.p.is_some()), plan.test) {
-            (true, Test::Sequential) => NullEvidence::Sequential,
-            (true, Test::Bootstrap) => NullEvidence::Bootstrap,
-            (false, _) if meta_null.is_some() && first.is_some() => NullEvidence::Replayed,
-            (false, _) => NullEvidence::Absent,
+/// One part of a clause, such as one floor or one reference.
+struct Condition {
+    holds: bool,
+    detail: String,
+}
+
+impl Condition {
+    fn failed(detail: String) -> Self {
+        Self { holds: false, detail }
+    }
+}
+
+impl Gate {
+    /// `best_score` is the winner's on the selection seed, which the meta-null is set against.
+    pub fn judge(&self, spec: &Spec, best_score: Option<f64>, closed: &GateClosed) -> Judgement {
+        let plan = &spec.plan;
+        let winner = closed.findings.first().and_then(|finding| finding.measurement.as_ref());
+        let score = winner.map(|winner| winner.score);
+        let comparisons = compare_all(spec, winner, closed);
+        let meta_null = meta_null(plan, best_score, closed);
+        let is_tested = comparisons.iter().all(|comparison| comparison.p.is_some());
+        let null_evidence = match plan.test {
+            Test::Sequential if is_tested => NullEvidence::Sequential,
+            Test::Bootstrap if is_tested => NullEvidence::Bootstrap,
+            _ if meta_null.is_some() && !closed.findings.is_empty() => NullEvidence::Replayed,
+            _ => NullEvidence::Absent,
         };
 
-        let clause = |name: &str, parts: Vec<(bool, String)>| {
-            let (holds, details): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-            let detail = match first {
-                None if self.gate.as_ref().is_some_and(|gate| gate.reserved != *cost) => {
-                    "the gate used more than it had reserved, and stopped with its α and its seed spent".into()
-                }
-                None => "the gate was cut off, with its α and its seed spent".into(),
-                Some(Finding { measurement: None, failure }) => {
-                    format!("the winner gave no score: {}", failure.as_deref().unwrap_or("pruned"))
-                }
-                Some(_) => details.join("; "),
-            };
-            Clause { name: name.into(), holds: winner.is_some() && !holds.contains(&false), detail }
-        };
-        let score = winner.map(|it| it.score);
-        let is_higher = |it: &Comparison| match it.score {
-            Some(other) => {
-                (score > it.score, format!("{:.4} against {other:.4} for {}", score.unwrap_or_default(), it.reference))
-            }
-            None => (false, format!("{} gave no score", it.reference)),
-        };
-        let has_gain = |it: &Comparison| match it.adjusted_p {
-            Some(p) => {
-                (p <= alpha, format!("{} wins and {} losses against {}, p = {p:.2e}", it.wins, it.losses, it.reference))
-            }
-            None => (
-                false,
-                format!("no test against {}: both need `items`, equally many, and within the limit", it.reference),
-            ),
-        };
-        let present = (null_evidence != NullEvidence::Absent, null_evidence.to_string());
-        let replayed =
-            meta_null.map(|it| (it.p_perm <= alpha, format!("the meta-null gives p_perm = {:.4}", it.p_perm)));
-        let clauses = vec![
-            clause("safety_floor", plan.safety_floors.iter().map(|floor| floor.judge(winner)).collect()),
-            clause("higher_score", comparisons.iter().map(is_higher).collect()),
-            clause("tested_gain", comparisons.iter().map(has_gain).collect()),
-            clause("null_evidence", [present].into_iter().chain(replayed).collect()),
+        let mut clauses = vec![
+            clause("safety_floor", plan.safety_floors.iter().map(|floor| keeps_to(floor, winner))),
+            clause("higher_score", comparisons.iter().map(|comparison| is_higher(score, comparison))),
+            clause("tested_gain", comparisons.iter().map(|comparison| self.has_gain(comparison))),
+            clause("null_evidence", self.rules_out_chance(null_evidence, meta_null)),
         ];
+        if let Some(reason) = self.why_unscored(closed) {
+            for clause in &mut clauses {
+                clause.holds = false;
+                clause.detail.clone_from(&reason);
+            }
+        }
         let verdict = if clauses.iter().all(|clause| clause.holds) { Verdict::Promote } else { Verdict::Retain };
         Judgement { verdict, score, clauses, comparisons, null_evidence, meta_null }
     }
 
-    fn compare(&self, name: &str, winner: Option<&Measurement>, reference: Option<&Finding>) -> Comparison {
-        let (plan, reference) = (&self.spec.plan, reference.and_then(|it| it.measurement.as_ref()));
-        let pairs = winner.zip(reference).filter(|(ours, theirs)| ours.items.len() == theirs.items.len());
-        let differences = Vec::from_iter(
-            pairs.into_iter().flat_map(|(ours, theirs)| ours.items.iter().zip(&theirs.items).map(|(a, b)| a - b)),
-        );
-        let p = match plan.test {
-            _ if differences.is_empty() => None,
-            Test::Sequential => Some(sequential_p(&differences, plan.gate_seed)),
-            // With fewer than ten items a bootstrap says next to nothing, and sounds sure.
-            Test::Bootstrap => (10..=MOST_BOOTSTRAP_ITEMS)
-                .contains(&differences.len())
-                .then(|| bootstrap_p(&differences, plan.gate_seed)),
-        };
-        let count = |is_counted: fn(f64) -> bool| differences.iter().filter(|&&it| is_counted(it)).count() as u64;
-        let (wins, losses) = (count(|it| it > 0.0), count(|it| it < 0.0));
-        Comparison { reference: name.into(), score: reference.map(|it| it.score), wins, losses, p, adjusted_p: None }
+    /// Why the winner has no score on the gate seed, if it has none.
+    fn why_unscored(&self, closed: &GateClosed) -> Option<String> {
+        match closed.findings.first() {
+            None if self.reserved != closed.cost => {
+                Some("the gate used more than it had reserved, and stopped with its α and its seed spent".into())
+            }
+            None => Some("the gate was cut off, with its α and its seed spent".into()),
+            Some(Finding { measurement: None, failure }) => {
+                Some(format!("the winner gave no score: {}", failure.as_deref().unwrap_or("pruned")))
+            }
+            Some(_) => None,
+        }
+    }
+
+    fn has_gain(&self, comparison: &Comparison) -> Condition {
+        let Comparison { reference, wins, losses, .. } = comparison;
+        match comparison.adjusted_p {
+            Some(p) => Condition {
+                holds: p <= self.alpha,
+                detail: format!("{wins} wins and {losses} losses against {reference}, p = {p:.2e}"),
+            },
+            None => Condition::failed(format!(
+                "no test against {reference}: both need `items`, equally many, and within the limit"
+            )),
+        }
+    }
+
+    fn rules_out_chance(&self, evidence: NullEvidence, meta_null: Option<Standardized>) -> Vec<Condition> {
+        let mut conditions = vec![Condition { holds: evidence != NullEvidence::Absent, detail: evidence.to_string() }];
+        if let Some(Standardized { p_perm, .. }) = meta_null {
+            let detail = format!("the meta-null gives p_perm = {p_perm:.4}");
+            conditions.push(Condition { holds: p_perm <= self.alpha, detail });
+        }
+        conditions
     }
 }
 
-impl Floor {
-    fn judge(&self, winner: Option<&Measurement>) -> (bool, String) {
-        let Some(&value) = winner.and_then(|it| it.metrics.get(&self.metric)) else {
-            return (false, format!("{} is missing or not finite", self.metric));
+fn clause(name: &str, conditions: impl IntoIterator<Item = Condition>) -> Clause {
+    let mut holds = true;
+    let mut details = Vec::new();
+    for condition in conditions {
+        holds &= condition.holds;
+        details.push(condition.detail);
+    }
+    Clause { name: name.into(), holds, detail: details.join("; ") }
+}
+
+fn keeps_to(floor: &Floor, winner: Option<&Measurement>) -> Condition {
+    let metric = &floor.metric;
+    let Some(&value) = winner.and_then(|winner| winner.metrics.get(metric)) else {
+        return Condition::failed(format!("{metric} is missing or not finite"));
+    };
+    let mut holds = true;
+    let mut bounds = Vec::new();
+    if let Some(limit) = floor.above {
+        holds &= value > limit;
+        bounds.push(format!("above {limit}"));
+    }
+    if let Some(limit) = floor.below {
+        holds &= value < limit;
+        bounds.push(format!("below {limit}"));
+    }
+    Condition { holds, detail: format!("{metric} is {value:.4}, and must be {}", bounds.join(" and ")) }
+}
+
+fn is_higher(score: Option<f64>, comparison: &Comparison) -> Condition {
+    let reference = &comparison.reference;
+    let Some(theirs) = comparison.score else { return Condition::failed(format!("{reference} gave no score")) };
+    Condition {
+        holds: score.is_some_and(|ours| ours > theirs),
+        detail: format!("{:.4} against {theirs:.4} for {reference}", score.unwrap_or_default()),
+    }
+}
+
+fn meta_null(plan: &Plan, best_score: Option<f64>, closed: &GateClosed) -> Option<Standardized> {
+    if plan.meta_null_replicas == 0 {
+        return None;
+    }
+    let null_score = |replica: u32| closed.null_scores.get(replica as usize).copied().flatten().unwrap_or(f64::NAN);
+    Some(calibrate(best_score?, plan.meta_null_replicas, null_score))
+}
+
+/// The winner against the start, and then against each other reference.
+fn compare_all(spec: &Spec, winner: Option<&Measurement>, closed: &GateClosed) -> Vec<Comparison> {
+    let names = ["start"].into_iter().chain(spec.references.keys().map(String::as_str));
+    let mut findings = closed.findings.iter().skip(1);
+    let mut comparisons = Vec::new();
+    for name in names {
+        let reference = findings.next().and_then(|finding| finding.measurement.as_ref());
+        comparisons.push(compare(&spec.plan, name, winner, reference));
+    }
+    let all_p: Vec<_> = comparisons.iter().map(|comparison| comparison.p.unwrap_or(1.0)).collect();
+    for comparison in &mut comparisons {
+        comparison.adjusted_p = match spec.plan.test {
+            Test::Sequential => comparison.p,
+            Test::Bootstrap => comparison.p.map(|p| adjusted(p, &all_p)),
         };
-        let bounds = [self.above.map(|it| format!("above {it}")), self.below.map(|it| format!("below {it}"))];
-        let holds = self.below.is_none_or(|limit| value < limit) && self.above.is_none_or(|limit| value > limit);
-        (
-            holds,
-            format!(
-                "{} is {value:.4}, and must be {}",
-                self.metric,
-                Vec::from_iter(bounds.into_iter().flatten()).join(" and ")
-            ),
-        )
+    }
+    comparisons
+}
+
+fn compare(plan: &Plan, name: &str, winner: Option<&Measurement>, reference: Option<&Measurement>) -> Comparison {
+    let differences: Vec<f64> = match (winner, reference) {
+        (Some(ours), Some(theirs)) if ours.items.len() == theirs.items.len() => {
+            ours.items.iter().zip(&theirs.items).map(|(ours, theirs)| ours - theirs).collect()
+        }
+        _ => Vec::new(),
+    };
+    let suits_bootstrap = (FEWEST_BOOTSTRAP_ITEMS..=MOST_BOOTSTRAP_ITEMS).contains(&differences.len());
+    let p = match plan.test {
+        Test::Sequential if !differences.is_empty() => Some(sequential_p(&differences, plan.gate_seed)),
+        Test::Bootstrap if suits_bootstrap => Some(bootstrap_p(&differences, plan.gate_seed)),
+        _ => None,
+    };
+    Comparison {
+        reference: name.into(),
+        score: reference.map(|reference| reference.score),
+        wins: differences.iter().filter(|&&difference| difference > 0.0).count() as u64,
+        losses: differences.iter().filter(|&&difference| difference < 0.0).count() as u64,
+        p,
+        adjusted_p: None,
     }
 }

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
+use super::codes::{NOT_PROMOTABLE, RUN_BUDGET_EXHAUSTED, RUN_MOVED_ON, RUN_OVERRUN};
 use super::judgement::Gate;
-use super::plan::RUNGS;
-use super::records::{Child, Finding, Generation, Reserved, Settled, Subject};
-use super::{Cost, Ending, Measurement, Spec};
-use crate::domain::{digest_of, names, require};
-use crate::{Digest, Json, Refusal};
+use super::plan::{ALL_ITEMS, RUNGS};
+use super::records::{Child, Finding, GateClosed, Generation, Reserved, Settled, Subject};
+use super::{Candidate, Cost, Ending, Fate, Judgement, Spec, Verdict};
+use crate::domain::{digest_of, require};
+use crate::error::code::INVALID_RECORD;
+use crate::{Digest, Refusal};
 
 const LINEAGE: Domain = Domain::new("sealbook lineage");
-pub(super) const MOST_ITEMS: usize = 100_000;
-pub(super) const MOST_METRICS: usize = 1000;
 
 /// One search, with every candidate that it made.
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,83 +42,50 @@ pub(super) struct Evaluation {
     pub finding: Option<Finding>,
 }
 
-names! {
-    /// What became of a candidate.
-    #[non_exhaustive]
-    pub enum Fate {
-        /// It was scored in full.
-        Scored = "scored",
-        /// It was never evaluated.
-        Infeasible = "infeasible",
-        /// Its evaluation gave no finite score.
-        Failed = "failed",
-        /// An accelerator dropped it.
-        Pruned = "pruned",
-    }
-}
-
-/// One entry of a lineage.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Where a search stands. It has promoted nothing.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Candidate {
-    /// The start's is 0.
-    pub generation: u32,
-    /// Its place in that generation.
-    pub child: u32,
-    /// Its parent's place in the lineage.
-    pub parent: Option<u64>,
-    /// What it is.
-    pub genome: Json,
-    /// Whether an earlier candidate was the same.
-    pub repeat: bool,
-    /// What became of it.
-    pub fate: Fate,
-    /// If it was scored.
-    pub score: Option<f64>,
-    /// Its other numbers.
-    pub metrics: BTreeMap<String, f64>,
-    /// If it failed: why.
-    pub failure: Option<String>,
-}
-
-impl Candidate {
-    pub(super) fn measurement(&self) -> Option<Measurement> {
-        Some(Measurement { score: self.score?, items: Vec::new(), metrics: self.metrics.clone() })
-    }
-}
-
-impl Finding {
-    pub(super) fn check(&self, most_items: usize) -> Result<(), Refusal> {
-        let Some(Measurement { score, items, metrics }) = &self.measurement else { return Ok(()) };
-        let is_finite = items.iter().chain(metrics.values()).chain([score]).all(|number| number.is_finite());
-        require!(is_finite && self.failure.is_none(), "a score or an item is not a finite number");
-        require!(
-            items.len() <= most_items && metrics.len() <= MOST_METRICS,
-            "there are more than {most_items} items or {MOST_METRICS} metrics"
-        );
-        Ok(())
-    }
+pub struct Summary {
+    /// The winner, unless nothing was scored.
+    pub best: Option<Candidate>,
+    /// How many candidates there are.
+    pub candidates: u64,
+    /// See [`Run::lineage_digest`].
+    pub lineage_digest: Digest,
+    /// Why it ended, if it has.
+    pub ending: Option<Ending>,
+    /// See [`Run::spent`].
+    pub spent: Cost,
 }
 
 impl Run {
     pub(super) fn new(spec: Spec) -> Self {
-        let (spent, overrun, evaluations, candidates, genomes, best, lineage_digest, generations, reference_scores) =
-            Default::default();
-        let (ending, gate, promoted_at) = Default::default();
         Self {
             spec,
-            spent,
-            overrun,
-            evaluations,
-            candidates,
-            genomes,
-            best,
-            lineage_digest,
-            generations,
-            reference_scores,
-            ending,
-            gate,
-            promoted_at,
+            spent: Cost::default(),
+            overrun: false,
+            evaluations: BTreeMap::new(),
+            candidates: Vec::new(),
+            genomes: BTreeSet::new(),
+            best: None,
+            lineage_digest: Digest::default(),
+            generations: 0,
+            reference_scores: BTreeMap::new(),
+            ending: None,
+            gate: None,
+            promoted_at: None,
+        }
+    }
+
+    /// Where it stands.
+    pub fn summary(&self) -> Summary {
+        Summary {
+            best: self.best().cloned(),
+            candidates: self.candidates.len() as u64,
+            lineage_digest: self.lineage_digest,
+            ending: self.ending,
+            spent: self.spent,
         }
     }
 
@@ -154,7 +121,7 @@ impl Run {
 
     /// How many evaluations were reserved and have not settled, as after a crash.
     pub fn unsettled(&self) -> u64 {
-        self.evaluations.values().filter(|it| it.finding.is_none()).count() as u64
+        self.evaluations.values().filter(|evaluation| evaluation.finding.is_none()).count() as u64
     }
 
     /// Why the search ended, if it has.
@@ -177,11 +144,42 @@ impl Run {
         self.promoted_at
     }
 
+    pub(super) fn unclosed_gate(&self) -> Option<&Gate> {
+        self.gate.as_ref().filter(|gate| gate.judgement.is_none())
+    }
+
+    pub(super) fn judge(&self, gate: &Gate, closed: &GateClosed) -> Judgement {
+        gate.judge(&self.spec, self.best_score(), closed)
+    }
+
+    fn best_score(&self) -> Option<f64> {
+        self.best()?.score
+    }
+
+    pub(super) fn check_promotable(&self) -> Result<(), Refusal> {
+        let name = &self.spec.plan.name;
+        let judgement = self.gate.as_ref().and_then(|gate| gate.judgement.as_ref());
+        require!(
+            judgement.is_some_and(|judgement| judgement.verdict == Verdict::Promote),
+            NOT_PROMOTABLE,
+            about name,
+            "the run {name:?} has no `promote` verdict from `sealbook evolve gate`"
+        );
+        Ok(())
+    }
+
     pub(super) fn check_budget(&self, cost: Cost) -> Result<(), Refusal> {
         let name = &self.spec.plan.name;
-        require!(!self.overrun, "the run {name:?} is halted: an evaluation used more than was reserved for it");
+        require!(
+            !self.overrun,
+            RUN_OVERRUN,
+            about name,
+            "the run {name:?} is halted: an evaluation used more than was reserved for it"
+        );
         require!(
             cost.evals > 0 && self.spec.plan.budget.covers(self.spent.plus(cost)),
+            RUN_BUDGET_EXHAUSTED,
+            about name,
             "the budget of {name:?} cannot pay for this, and never refills"
         );
         Ok(())
@@ -193,111 +191,159 @@ impl Run {
     }
 
     pub(super) fn check_reserved(&self, reserved: &Reserved) -> Result<(), Refusal> {
-        require!(self.ending.is_none(), "the search of {:?} has ended", reserved.run);
-        let is_rung =
-            reserved.percent == 100 || (self.spec.plan.successive_halving && RUNGS.contains(&reserved.percent));
+        let Reserved { run: name, percent, cost, .. } = reserved;
+        require!(self.ending.is_none(), RUN_MOVED_ON, about name, "the search of {name:?} has ended");
+        let is_rung = *percent == ALL_ITEMS || (self.spec.plan.successive_halving && RUNGS.contains(percent));
         require!(
-            is_rung && reserved.cost.evals == 1,
+            is_rung && cost.evals == 1,
+            INVALID_RECORD,
+            about name,
             "a reservation is for one evaluation, on a share of the items that the plan allows"
         );
-        self.check_budget(reserved.cost)
+        self.check_budget(*cost)
     }
 
-    pub(super) fn reserve(&mut self, Reserved { subject, percent, cost, .. }: Reserved, seq: u64) {
+    pub(super) fn reserve(&mut self, reserved: Reserved, seq: u64) {
+        let Reserved { subject, percent, cost, .. } = reserved;
         self.spent = self.spent.plus(cost);
         self.evaluations.insert(seq, Evaluation { subject: subject.id(), percent, reserved: cost, finding: None });
     }
 
-    pub(super) fn check_settled(&self, Settled { evaluation, cost, finding, .. }: &Settled) -> Result<(), Refusal> {
-        let is_open = self.evaluations.get(evaluation).is_some_and(|it| it.finding.is_none());
+    pub(super) fn check_settled(&self, settled: &Settled) -> Result<(), Refusal> {
+        let number = settled.evaluation;
+        let is_open = self.evaluations.get(&number).is_some_and(|evaluation| evaluation.finding.is_none());
         require!(
-            is_open && cost.evals == 1,
-            "transaction {evaluation} reserved no evaluation that is still to be settled"
+            is_open && settled.cost.evals == 1,
+            INVALID_RECORD,
+            about settled.run,
+            "transaction {number} reserved no evaluation that is still to be settled"
         );
-        finding.check(0)
+        // Only a gate keeps items.
+        settled.finding.check(0)
     }
 
-    pub(super) fn settle(&mut self, Settled { evaluation, cost, finding, .. }: Settled) {
-        if let Some(evaluation) = self.evaluations.get_mut(&evaluation) {
-            evaluation.finding = Some(finding);
+    pub(super) fn settle(&mut self, settled: Settled) {
+        if let Some(evaluation) = self.evaluations.get_mut(&settled.evaluation) {
+            evaluation.finding = Some(settled.finding);
             let reserved = evaluation.reserved;
-            self.settle_cost(reserved, cost);
+            self.settle_cost(reserved, settled.cost);
         }
     }
 
-    pub(super) fn check_generation(
-        &self,
-        Generation { run, number, children, references, ending }: &Generation,
-    ) -> Result<(), Refusal> {
-        let Spec { plan, start, references: ladder, .. } = &self.spec;
+    pub(super) fn check_generation(&self, generation: &Generation) -> Result<(), Refusal> {
+        let Generation { run: name, number, .. } = generation;
         require!(
             self.ending.is_none() && *number == self.generations,
-            "the run {run:?} is past generation {number}; is it running twice?"
+            RUN_MOVED_ON,
+            about name,
+            "the run {name:?} is past generation {number}; is it running twice?"
         );
-        let (size, rungs) = if *number == 0 { (1, ladder.len()) } else { (plan.children as usize, 0) };
-        let is_whole = (children.len(), references.len()) == (size, rungs);
-        let fits = match ending {
-            None => is_whole && *number < plan.generations,
-            Some(Ending::Completed) => is_whole && *number == plan.generations && !self.overrun,
-            Some(ending) => {
-                children.len() <= size && references.len() <= rungs && (*ending == Ending::Overrun) == self.overrun
-            }
-        };
-        require!(fits, "a generation records every child, unless the budget ends the search");
-        let is_of = |evaluation, subject: Subject| {
-            self.evaluations.get(evaluation).is_some_and(|it| it.finding.is_some() && it.subject == subject.id())
-        };
-        for Child { parent, genome, evaluation } in children {
-            let descends =
-                parent.map_or(*number == 0 && genome == start, |parent| parent < self.candidates.len() as u64);
-            require!(descends, "the first candidate is the start, and each other has an earlier parent");
+        require!(
+            self.fits_its_ending(generation),
+            INVALID_RECORD,
+            about name,
+            "a generation records every child, unless the budget ends the search"
+        );
+        for child in &generation.children {
+            let descends = match child.parent {
+                Some(parent) => parent < self.candidates.len() as u64,
+                None => *number == 0 && child.genome == self.spec.start,
+            };
             require!(
-                evaluation.iter().all(|it| is_of(it, Subject::genome(genome))),
+                descends,
+                INVALID_RECORD,
+                about name,
+                "the first candidate is the start, and each other has an earlier parent"
+            );
+            require!(
+                child.evaluation.is_none_or(|cited| self.has_settled(cited, &Subject::genome(&child.genome))),
+                INVALID_RECORD,
+                about name,
                 "a child cites an evaluation that is not its own, or not settled"
             );
         }
-        require!(
-            references.iter().zip(ladder).all(|(it, rung)| is_of(it, Subject::reference(rung))),
-            "a reference cites an evaluation that is not its own"
-        );
+        for (&cited, reference) in generation.references.iter().zip(&self.spec.references) {
+            require!(
+                self.has_settled(cited, &Subject::reference(reference)),
+                INVALID_RECORD,
+                about name,
+                "a reference cites an evaluation that is not its own"
+            );
+        }
         Ok(())
     }
 
-    pub(super) fn add_generation(&mut self, Generation { number, children, references, ending, .. }: Generation) {
-        for (child, Child { parent, genome, evaluation }) in (0..).zip(children) {
-            let evaluation = evaluation.and_then(|it| self.evaluations.get(&it));
-            let Finding { measurement, failure } = evaluation.and_then(|it| it.finding.clone()).unwrap_or_default();
-            let (score, metrics) = measurement
-                .filter(|_| evaluation.is_some_and(|it| it.percent == 100))
-                .map(|it| (it.score, it.metrics))
-                .unzip();
-            let fate = match (evaluation, score, &failure) {
-                (None, ..) => Fate::Infeasible,
-                (_, Some(_), _) => Fate::Scored,
-                (.., Some(_)) => Fate::Failed,
-                _ => Fate::Pruned,
-            };
-            let (metrics, repeat) = (metrics.unwrap_or_default(), !self.genomes.insert(Subject::genome(&genome).id()));
-            self.lineage_digest = digest_of(&LINEAGE, &(self.lineage_digest, number, child, &genome, score, &metrics));
-            if score > self.best().and_then(|best| best.score) {
-                self.best = Some(self.candidates.len());
-            }
-            self.candidates.push(Candidate {
-                generation: number,
-                child,
-                parent,
-                genome,
-                repeat,
-                fate,
-                score,
-                metrics,
-                failure,
-            });
+    /// Whether a generation has as many children and references as its ending calls for.
+    fn fits_its_ending(&self, generation: &Generation) -> bool {
+        let Generation { number, children, references, ending, .. } = generation;
+        let plan = &self.spec.plan;
+        let children_due = if *number == 0 { 1 } else { plan.children as usize };
+        let references_due = if *number == 0 { self.spec.references.len() } else { 0 };
+        let is_whole = children.len() == children_due && references.len() == references_due;
+        let is_within = children.len() <= children_due && references.len() <= references_due;
+        match ending {
+            None => is_whole && *number < plan.generations,
+            Some(Ending::Completed) => is_whole && *number == plan.generations && !self.overrun,
+            Some(Ending::BudgetExhausted) => is_within && !self.overrun,
+            Some(Ending::Overrun) => is_within && self.overrun,
         }
-        let score = |evaluation| Some(self.evaluations.get(&evaluation)?.finding.as_ref()?.measurement.as_ref()?.score);
-        let scores =
-            self.spec.references.keys().zip(references).filter_map(|(name, it)| Some((name.clone(), score(it)?)));
-        self.reference_scores.extend(Vec::from_iter(scores));
-        (self.generations, self.ending) = (number + 1, ending);
+    }
+
+    fn has_settled(&self, number: u64, subject: &Subject) -> bool {
+        let evaluation = self.evaluations.get(&number);
+        evaluation.is_some_and(|evaluation| evaluation.finding.is_some() && evaluation.subject == subject.id())
+    }
+
+    pub(super) fn add_generation(&mut self, generation: Generation) {
+        for (place, child) in (0..).zip(generation.children) {
+            let candidate = self.candidate_of(child, generation.number, place);
+            self.add_candidate(candidate);
+        }
+        for (name, cited) in self.spec.references.keys().zip(generation.references) {
+            let finding = self.evaluations.get(&cited).and_then(|evaluation| evaluation.finding.as_ref());
+            if let Some(Finding { measurement: Some(measurement), .. }) = finding {
+                self.reference_scores.insert(name.clone(), measurement.score);
+            }
+        }
+        self.generations = generation.number + 1;
+        self.ending = generation.ending;
+    }
+
+    fn candidate_of(&mut self, child: Child, generation: u32, place: u32) -> Candidate {
+        let mut candidate = Candidate {
+            generation,
+            child: place,
+            parent: child.parent,
+            repeat: !self.genomes.insert(Subject::genome(&child.genome).id()),
+            genome: child.genome,
+            fate: Fate::Infeasible,
+            score: None,
+            metrics: BTreeMap::new(),
+            failure: None,
+        };
+        let Some(evaluation) = child.evaluation.and_then(|cited| self.evaluations.get(&cited)) else {
+            return candidate;
+        };
+        let Finding { measurement, failure } = evaluation.finding.clone().unwrap_or_default();
+        match measurement {
+            Some(measurement) if evaluation.percent == ALL_ITEMS => {
+                candidate.fate = Fate::Scored;
+                candidate.score = Some(measurement.score);
+                candidate.metrics = measurement.metrics;
+            }
+            _ if failure.is_some() => candidate.fate = Fate::Failed,
+            _ => candidate.fate = Fate::Pruned,
+        }
+        Candidate { failure, ..candidate }
+    }
+
+    fn add_candidate(&mut self, candidate: Candidate) {
+        let Candidate { generation, child, genome, score, metrics, .. } = &candidate;
+        self.lineage_digest = digest_of(&LINEAGE, &(self.lineage_digest, generation, child, genome, score, metrics));
+        // `None` is less than any score.
+        if *score > self.best_score() {
+            self.best = Some(self.candidates.len());
+        }
+        self.candidates.push(candidate);
     }
 }

@@ -40,32 +40,42 @@
 
 mod book;
 mod budget;
+mod candidate;
+pub(crate) mod codes;
 mod driver;
+mod family;
+mod gate;
 mod judgement;
 mod lineage;
 mod plan;
 mod program;
+mod promotion;
 mod random;
 mod receipt;
 mod records;
 mod reducer;
 mod search;
 mod selection;
+mod start;
 mod statistics;
 mod surrogate;
 mod traits;
 
 pub use budget::{Budget, Cost};
+pub use candidate::{Candidate, Fate};
+pub use family::{DEFAULT_FAMILY, Family};
 pub use judgement::{Clause, Comparison, Judgement, NullEvidence};
-pub use lineage::{Candidate, Fate, Run};
-pub use plan::{ControlVariate, DEFAULT_FAMILY, Floor, Plan, Test};
+pub use lineage::{Run, Summary};
+pub use plan::{ControlVariate, Floor, Plan, Test};
 pub use program::ProgramEvaluator;
+pub use promotion::{Promotion, promote};
 pub use random::Prng;
-pub use receipt::{GateReceipt, Promotion, create_family, promote};
+pub use receipt::GateReceipt;
 pub use records::{Ending, Spec, Verdict};
-pub use reducer::{Evolutions, Family};
-pub use search::{Progress, Search, Summary};
+pub use reducer::Evolutions;
+pub use search::{Progress, Search};
 pub use selection::{Elitist, Pareto, Selection};
+pub use start::create_family;
 pub use statistics::{Standardized, calibrate};
 pub use traits::{Contestant, Evaluated, Evaluator, Genome, Measurement, Metric, Split, Trial};
 

@@ -2,18 +2,28 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::codes::GATE_UNPASSABLE;
 use super::statistics::RESAMPLES;
-use super::{Budget, Cost, Family};
+use super::{Budget, Cost, DEFAULT_FAMILY, Family};
 use crate::Refusal;
 use crate::domain::{check_name, limit, names, require};
 
-/// The family that every ledger has, with a total α of 0.05.
-pub const DEFAULT_FAMILY: &str = "default";
-pub(super) const MOST_CANDIDATES: u64 = 1_000_000;
+const MOST_CANDIDATES: u64 = 1_000_000;
+/// The share, in percent, of a full evaluation.
+pub(super) const ALL_ITEMS: u8 = 100;
 /// The shares of the items, in percent, that successive halving evaluates on.
-pub(super) const RUNGS: [u8; 3] = [25, 50, 100];
+pub(super) const RUNGS: [u8; 3] = [25, 50, ALL_ITEMS];
 
 /// A search and its gate.
+///
+/// ```
+/// use sealbook::evolve::{Floor, Plan};
+///
+/// // The seeds for selection and for the gate, and then four generations of six children.
+/// let mut plan = Plan::new("tune", (1, 2), (4, 6), Floor::below("risk", 4.0));
+/// plan.budget.evals = Some(100);
+/// assert_eq!(plan.candidates(), 25); // with the start
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Plan {
@@ -95,6 +105,11 @@ impl Floor {
     pub fn below(metric: impl Into<String>, limit: f64) -> Self {
         Self { metric: metric.into(), below: Some(limit), above: None }
     }
+
+    fn is_bounded(&self) -> bool {
+        let has_bound = self.below.is_some() || self.above.is_some();
+        has_bound && self.below.is_none_or(f64::is_finite) && self.above.is_none_or(f64::is_finite)
+    }
 }
 
 impl Plan {
@@ -138,15 +153,12 @@ impl Plan {
         limit!((1..=1000).contains(&self.surrogate_pool), "`surrogate_pool` is 1 to 1000");
         limit!(self.meta_null_replicas <= 100_000, "`meta_null_replicas` is at most 100000");
         limit!(self.reserve.evals == 1, "one evaluation reserves one of `evals`");
-        let has_bound = |floor: &Floor| {
-            floor.below.or(floor.above).is_some() && floor.below.iter().chain(&floor.above).all(|it| it.is_finite())
-        };
         limit!(
-            !self.safety_floors.is_empty() && self.safety_floors.iter().all(has_bound),
+            !self.safety_floors.is_empty() && self.safety_floors.iter().all(Floor::is_bounded),
             "a `safety_floor` needs a finite `below` or `above`"
         );
         limit!(
-            self.control_variate.iter().all(|it| it.mean.is_finite() && it.beta.is_finite()),
+            self.control_variate.as_ref().is_none_or(|variate| variate.mean.is_finite() && variate.beta.is_finite()),
             "a control variate's numbers are finite"
         );
         Ok(())
@@ -180,6 +192,8 @@ impl Plan {
         let reaches = |draws: u32| 1.0 / (1.0 + f64::from(draws)) <= alpha;
         require!(
             self.meta_null_replicas == 0 || reaches(self.meta_null_replicas),
+            GATE_UNPASSABLE,
+            about self.name,
             "the next gate of the family {:?} has α {alpha:.2e}, \
              and a meta-null needs {} `meta_null_replicas` to reach that",
             self.family,
@@ -187,6 +201,8 @@ impl Plan {
         );
         require!(
             self.test != Test::Bootstrap || reaches(RESAMPLES),
+            GATE_UNPASSABLE,
+            about self.name,
             "the next gate of the family {:?} has α {alpha:.2e}, below any p of the bootstrap; use the sequential test",
             self.family
         );
@@ -199,7 +215,8 @@ impl Plan {
 
     /// What the gate reserves: the winner, the start, the other references and the meta-null's searches.
     pub(super) fn gate_cost(&self, references: usize) -> Cost {
-        let search = self.candidates() * if self.successive_halving { RUNGS.len() as u64 } else { 1 };
-        self.reserve.times(2 + references as u64 + u64::from(self.meta_null_replicas) * search)
+        let rungs = if self.successive_halving { RUNGS.len() as u64 } else { 1 };
+        let one_search = self.candidates() * rungs;
+        self.reserve.times(2 + references as u64 + u64::from(self.meta_null_replicas) * one_search)
     }
 }

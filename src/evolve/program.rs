@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wal_format::Domain;
 
-use super::{Contestant, Cost, Evaluated, Evaluator, Genome, Measurement, Metric, Split, Trial};
+use super::plan::ALL_ITEMS;
+use super::{Contestant, Evaluated, Evaluator, Genome, Measurement, Metric, Split, Trial};
 use crate::domain::digest_of;
 use crate::json::standard_json;
 use crate::program::{Failure, Loaded};
@@ -31,8 +32,14 @@ struct Request<'a, G> {
     genome: &'a G,
     seed: u64,
     split: Split,
-    #[serde(flatten)]
-    terms: BTreeMap<&'static str, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bar: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibration: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    null_replica: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    percent: Option<u8>,
 }
 
 /// Python's `NaN` arrives as a string and JavaScript's as null, so numbers are taken loosely.
@@ -52,7 +59,7 @@ struct Billed {
     cost: Option<Bill>,
 }
 
-#[derive(Default, Clone, Copy, Deserialize)]
+#[derive(Deserialize)]
 struct Bill {
     usd: Option<f64>,
     tokens: Option<f64>,
@@ -81,17 +88,18 @@ impl<G: Genome, M: Metric> Evaluator for ProgramEvaluator<G, M> {
         let Contestant::Genome(genome) = contestant else {
             return Ok(Evaluated::failed("a program judges only genomes"));
         };
-        let terms = [
-            ("percent", Some(trial.percent).filter(|&it| it < 100).map(Value::from)),
-            ("bar", trial.bar.map(Value::from)),
-            ("calibration", trial.calibration.map(Value::from)),
-            ("null_replica", trial.null_replica.map(Value::from)),
-        ];
-        let terms = terms.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-        let request = serde_json::to_string(&Request { genome, seed: trial.seed, split: trial.split, terms })
-            .map_err(Error::invalid)?;
+        let request = Request {
+            genome,
+            seed: trial.seed,
+            split: trial.split,
+            bar: trial.bar,
+            calibration: trial.calibration,
+            null_replica: trial.null_replica,
+            percent: (trial.percent < ALL_ITEMS).then_some(trial.percent),
+        };
+        let request = serde_json::to_string(&request).map_err(Error::invalid)?;
         match self.program.run(&(request + "\n")) {
-            Ok(printed) => Ok(read(&standard_json(&String::from_utf8_lossy(&printed)))),
+            Ok(printed) => Ok(read_answer(&standard_json(&String::from_utf8_lossy(&printed)))),
             Err(Failure::NotStarted(cause)) => Err(Error::io("start", "the evaluator", std::io::Error::other(cause))),
             Err(failure) => Ok(Evaluated::failed(failure)),
         }
@@ -102,25 +110,34 @@ impl<G: Genome, M: Metric> Evaluator for ProgramEvaluator<G, M> {
     }
 }
 
-fn read<M: Metric>(printed: &str) -> Evaluated<M> {
-    let number = |value: Value| value.as_f64().or(value.as_bool().map(f64::from)).unwrap_or(f64::NAN);
+fn read_answer<M: Metric>(printed: &str) -> Evaluated<M> {
+    let answer = serde_json::from_str::<Answer>(printed);
     let billed = serde_json::from_str::<Billed>(printed);
-    let mut evaluated = match (serde_json::from_str(printed), &billed) {
-        (Ok(Answer { pruned: true, .. }), Ok(_)) => Evaluated::pruned(),
-        (Ok(Answer { score, items, metrics, .. }), Ok(_)) => Evaluated::scored(M::from(&Measurement {
-            score: number(score),
-            items: items.into_iter().flatten().map(number).collect(),
-            metrics: metrics.into_iter().flatten().map(|(name, value)| (name, number(value))).collect(),
-        })),
-        (Err(ref error), _) | (_, &Err(ref error)) => {
+    let mut evaluated = match (&answer, &billed) {
+        (Err(error), _) | (_, Err(error)) => {
             Evaluated::failed(format_args!("the program's answer is out of form: {error}"))
         }
+        (Ok(answer), _) if answer.pruned => Evaluated::pruned(),
+        (Ok(answer), _) => Evaluated::scored(M::from(&answer.measurement())),
     };
-    let Bill { usd, tokens } = billed.ok().and_then(|billed| billed.cost).unwrap_or_default();
-    evaluated.cost = Cost {
-        microdollars: (usd.unwrap_or(0.0) * 1e6).round() as u64,
-        tokens: tokens.unwrap_or(0.0).ceil() as u64,
-        ..Cost::default()
-    };
+    if let Ok(Billed { cost: Some(bill) }) = billed {
+        evaluated.cost.microdollars = (bill.usd.unwrap_or(0.0) * 1e6).round() as u64;
+        evaluated.cost.tokens = bill.tokens.unwrap_or(0.0).ceil() as u64;
+    }
     evaluated
+}
+
+impl Answer {
+    fn measurement(&self) -> Measurement {
+        Measurement {
+            score: number(&self.score),
+            items: self.items.iter().flatten().map(number).collect(),
+            metrics: self.metrics.iter().flatten().map(|(name, value)| (name.clone(), number(value))).collect(),
+        }
+    }
+}
+
+/// A boolean counts as 0 or 1, and anything else that is no number as NaN.
+fn number(value: &Value) -> f64 {
+    value.as_f64().or(value.as_bool().map(f64::from)).unwrap_or(f64::NAN)
 }

@@ -1,12 +1,21 @@
 /// SplitMix64, addressed by seed, generation and child. Its output is part of the format: the gate's
 /// shuffle and bootstrap are recomputed on replay.
+///
+/// ```
+/// use sealbook::evolve::Prng;
+///
+/// assert_eq!(Prng::at(7, 1, 0).unit(), Prng::at(7, 1, 0).unit());
+/// assert_ne!(Prng::at(7, 1, 0).unit(), Prng::at(7, 1, 1).unit());
+/// ```
 #[derive(Debug, Clone)]
 pub struct Prng(u64);
 
 impl Prng {
     /// The stream at one address.
     pub fn at(seed: u64, generation: u32, child: u32) -> Self {
-        Self(Self(Self(seed).next_u64() ^ (u64::from(generation) << 32 | u64::from(child))).next_u64())
+        let mixed_seed = Self(seed).next_u64();
+        let address = u64::from(generation) << 32 | u64::from(child);
+        Self(Self(mixed_seed ^ address).next_u64())
     }
 
     /// The next 64 bits.

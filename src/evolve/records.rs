@@ -1,14 +1,19 @@
+//! What a ledger stores of its runs.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
 use super::{Cost, Measurement, Plan};
-use crate::domain::{digest_of, names, records};
+use crate::domain::{digest_of, names, records, require};
+use crate::error::code::INVALID_RECORD;
 use crate::program::Program;
-use crate::{Digest, Json};
+use crate::{Digest, Json, Refusal};
 
 const CONTESTANT: Domain = Domain::new("sealbook contestant");
+pub(super) const MOST_ITEMS: usize = 100_000;
+const MOST_METRICS: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 pub struct FamilyCreated {
@@ -49,7 +54,10 @@ impl Subject {
     }
 
     pub fn reference((name, genome): (&String, &Option<Json>)) -> Self {
-        genome.as_ref().map_or_else(|| Self { genome: None, reference: Some(name.clone()) }, Self::genome)
+        match genome {
+            Some(genome) => Self::genome(genome),
+            None => Self { genome: None, reference: Some(name.clone()) },
+        }
     }
 
     pub fn id(&self) -> Digest {
@@ -71,6 +79,20 @@ pub struct Reserved {
 pub struct Finding {
     pub measurement: Option<Measurement>,
     pub failure: Option<String>,
+}
+
+impl Finding {
+    pub(super) fn check(&self, most_items: usize) -> Result<(), Refusal> {
+        let Some(Measurement { score, items, metrics }) = &self.measurement else { return Ok(()) };
+        let is_finite = items.iter().chain(metrics.values()).chain([score]).all(|number| number.is_finite());
+        require!(is_finite && self.failure.is_none(), INVALID_RECORD, "a score or an item is not a finite number");
+        require!(
+            items.len() <= most_items && metrics.len() <= MOST_METRICS,
+            INVALID_RECORD,
+            "there are more than {most_items} items or {MOST_METRICS} metrics"
+        );
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,6 +162,12 @@ pub struct GateClosed {
     pub null_scores: Vec<Option<f64>>,
     pub cost: Cost,
     pub verdict: Verdict,
+}
+
+impl GateClosed {
+    pub(super) fn cut_off(run: &str, cost: Cost) -> Self {
+        Self { run: run.into(), findings: Vec::new(), null_scores: Vec::new(), cost, verdict: Verdict::Retain }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,18 +1,34 @@
+//! The rules that span runs: names, seeds, families, gates and promotion.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::codes::{NO_WINNER, RUN_COMMITTED, RUN_MOVED_ON, SEARCH_UNFINISHED, SEED_TAKEN};
+use super::family::DEFAULT_ALPHA;
 use super::judgement::Gate;
-use super::lineage::MOST_ITEMS;
-use super::records::{EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, Promoted, Reserved, Settled};
-use super::statistics::basel_share;
-use super::{DEFAULT_FAMILY, Judgement, RELEASE_AUTHORITY, Run, Spec, Verdict};
+use super::records::{
+    EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, MOST_ITEMS, Promoted, Reserved, Settled,
+};
+use super::{DEFAULT_FAMILY, Family, Judgement, RELEASE_AUTHORITY, Run, Spec};
 use crate::domain::{check_name, limit, require, some_of};
+use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, NOT_AUTHORISED, UNKNOWN_REFERENCE};
 use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result};
 
 const MOST_REFERENCES: usize = 15;
 
 /// A ledger's runs, and the α and the seeds that their gates have spent.
+///
+/// ```
+/// use sealbook::evolve::{self, Evolutions};
+///
+/// # let directory = tempfile::tempdir()?;
+/// let ledger = sealbook::Options::built_in().create(directory.path())?;
+/// evolve::create_family(&ledger, "prompts", 0.01)?;
+/// let family = ledger.read(|all: &Evolutions| all.families()["prompts"])?;
+/// assert_eq!(family.alpha - family.spent, 0.01);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Evolutions {
     runs: BTreeMap<String, Run>,
@@ -22,32 +38,13 @@ pub struct Evolutions {
     gate_seeds: BTreeMap<u64, bool>,
 }
 
-/// Gates that share one total of α. What is left of it is their risk budget, which only shrinks.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Family {
-    /// The total.
-    pub alpha: f64,
-    /// How many gates have opened.
-    pub gates: u64,
-    /// The sum of their shares.
-    pub spent: f64,
-}
-
-impl Family {
-    pub(super) fn next_share(&self) -> f64 {
-        basel_share(self.alpha, self.gates + 1)
-    }
-}
-
 impl Default for Evolutions {
     fn default() -> Self {
-        let (runs, selection_seeds, gate_seeds) = Default::default();
         Self {
-            runs,
-            families: [(DEFAULT_FAMILY.into(), Family { alpha: 0.05, gates: 0, spent: 0.0 })].into(),
-            selection_seeds,
-            gate_seeds,
+            runs: BTreeMap::new(),
+            families: [(DEFAULT_FAMILY.into(), Family::new(DEFAULT_ALPHA))].into(),
+            selection_seeds: BTreeSet::new(),
+            gate_seeds: BTreeMap::new(),
         }
     }
 }
@@ -73,38 +70,59 @@ impl Evolutions {
     }
 
     fn named(&self, name: &str) -> Result<&Run, Refusal> {
-        Ok(self
-            .runs
-            .get(name)
-            .ok_or_else(|| format!("there is no run named {name:?} (the ledger has {})", some_of(self.runs.keys())))?)
+        self.runs.get(name).ok_or_else(|| {
+            let reason = format!("there is no run named {name:?} (the ledger has {})", some_of(self.runs.keys()));
+            UNKNOWN_REFERENCE.refusal(reason).about(name)
+        })
+    }
+
+    fn check_family(&self, family: &FamilyCreated) -> Result<(), Refusal> {
+        let FamilyCreated { name, alpha } = family;
+        check_name("the name of a family", name)?;
+        limit!(*alpha > 0.0 && *alpha <= 0.5, "a family's α is above 0, and at most 0.5");
+        let is_new = !self.families.contains_key(name);
+        require!(is_new, ALREADY_EXISTS, about name, "the family {name:?} exists, and its α never refills");
+        Ok(())
     }
 
     fn check_gate_seed(&self, seed: u64) -> Result<(), Refusal> {
         require!(
             !self.selection_seeds.contains(&seed),
+            SEED_TAKEN,
+            about seed,
             "the gate seed {seed} is a selection seed in this ledger; choose another"
         );
+        let has_served = self.gate_seeds.get(&seed).is_some_and(|&is_spent| is_spent);
         require!(
-            self.gate_seeds.get(&seed) != Some(&true),
+            !has_served,
+            SEED_TAKEN,
+            about seed,
             "the gate seed {seed} has served already, and serves once; choose another"
         );
         Ok(())
     }
 
-    fn check_start(&self, Spec { plan, references, program, .. }: &Spec) -> Result<(), Refusal> {
+    fn check_start(&self, spec: &Spec) -> Result<(), Refusal> {
+        let Spec { plan, references, .. } = spec;
         plan.check()?;
         require!(
             !self.runs.contains_key(&plan.name),
+            RUN_COMMITTED,
+            about plan.name,
             "the run {:?} is committed to another spec or evaluator, which cannot change; give this one a new name",
             plan.name
         );
         require!(
             self.families.contains_key(&plan.family),
+            UNKNOWN_REFERENCE,
+            about plan.family,
             "there is no family {:?}; `sealbook evolve family` creates one",
             plan.family
         );
         require!(
             plan.seed != plan.gate_seed && !self.gate_seeds.contains_key(&plan.seed),
+            SEED_TAKEN,
+            about plan.seed,
             "the seed {} is a gate seed, and so cannot select",
             plan.seed
         );
@@ -113,73 +131,94 @@ impl Evolutions {
             references.len() <= MOST_REFERENCES && !references.contains_key("start"),
             "there are at most {MOST_REFERENCES} references, and none is named `start`"
         );
-        program.iter().try_for_each(|program| program.check())
+        if let Some(program) = &spec.program {
+            program.check()?;
+        }
+        Ok(())
     }
 
-    fn check_opening(&self, GateOpened { run: name, cost }: &GateOpened) -> Result<(), Refusal> {
+    fn check_opening(&self, opened: &GateOpened) -> Result<(), Refusal> {
+        let name = &opened.run;
         let run = self.named(name)?;
-        require!(run.gate.is_none(), "the gate of {name:?} has opened already");
-        require!(run.ending.is_some(), "the search of {name:?} has not ended; run it again to resume it");
-        require!(run.best().is_some(), "no candidate of {name:?} has a score");
+        require!(run.gate.is_none(), RUN_MOVED_ON, about name, "the gate of {name:?} has opened already");
         require!(
-            cost.evals == run.spec.plan.gate_cost(run.spec.references.len()).evals,
-            "the gate reserves all its evaluations"
+            run.ending.is_some(),
+            SEARCH_UNFINISHED,
+            about name,
+            "the search of {name:?} has not ended; run it again to resume it"
         );
-        self.check_gate_seed(run.spec.plan.gate_seed).and_then(|()| run.check_budget(*cost))
+        require!(run.best().is_some(), NO_WINNER, about name, "no candidate of {name:?} has a score");
+        let due = run.spec.plan.gate_cost(run.spec.references.len());
+        require!(opened.cost.evals == due.evals, INVALID_RECORD, about name, "the gate reserves all its evaluations");
+        self.check_gate_seed(run.spec.plan.gate_seed)?;
+        run.check_budget(opened.cost)
     }
 
     fn check_closing(&self, closed: &GateClosed) -> Result<Judgement, Refusal> {
-        let run = self.named(&closed.run)?;
-        let gate = run.gate.as_ref().filter(|gate| gate.judgement.is_none()).ok_or("the gate is not open")?;
-        let whole = (2 + run.spec.references.len(), run.spec.plan.meta_null_replicas as usize);
-        let (scored, is_overrun) = (
-            (closed.findings.len(), closed.null_scores.len()),
-            run.spec.plan.budget.is_overrun(gate.reserved, closed.cost),
-        );
+        let name = &closed.run;
+        let run = self.named(name)?;
+        let gate = run.unclosed_gate().ok_or_else(|| INVALID_RECORD.refusal("the gate is not open").about(name))?;
+        let plan = &run.spec.plan;
+        let is_overrun = plan.budget.is_overrun(gate.reserved, closed.cost);
+        let is_cut_off = closed.findings.is_empty() && closed.null_scores.is_empty();
+        let is_whole = closed.findings.len() == 2 + run.spec.references.len()
+            && closed.null_scores.len() == plan.meta_null_replicas as usize;
+        let adds_up = if is_cut_off { is_overrun || closed.cost == gate.reserved } else { is_whole && !is_overrun };
         require!(
-            if scored == (0, 0) { is_overrun || closed.cost == gate.reserved } else { scored == whole && !is_overrun },
+            adds_up,
+            INVALID_RECORD,
+            about name,
             "a gate scores the winner, every reference and every replica, within what it reserved"
         );
-        closed.findings.iter().try_for_each(|finding| finding.check(MOST_ITEMS))?;
-        let judgement = run.judge(gate.alpha, closed);
-        require!(judgement.verdict == closed.verdict, "the recorded scores give the verdict `{}`", judgement.verdict);
+        for finding in &closed.findings {
+            finding.check(MOST_ITEMS)?;
+        }
+        let judgement = run.judge(gate, closed);
+        let verdict = judgement.verdict;
+        require!(verdict == closed.verdict, INVALID_RECORD, about name, "the recorded scores give the verdict `{verdict}`");
         Ok(judgement)
     }
 
-    fn check_promotion(&self, Promoted { run: name, genome }: &Promoted, context: &Context<'_>) -> Result<(), Refusal> {
+    fn check_promotion(&self, promoted: &Promoted, context: &Context<'_>) -> Result<(), Refusal> {
+        let name = &promoted.run;
         let run = self.named(name)?;
         run.check_promotable()?;
         require!(
-            run.promoted_at.is_none() && run.best().is_some_and(|best| best.genome == *genome),
+            run.promoted_at.is_none() && run.best().is_some_and(|best| best.genome == promoted.genome),
+            INVALID_RECORD,
+            about name,
             "only the winner of {name:?} is promoted, once"
         );
         require!(
             context.signed,
+            NOT_AUTHORISED,
+            about RELEASE_AUTHORITY,
             "a promotion is signed, and the authority {RELEASE_AUTHORITY:?} has no key; see `sealbook authority grant`"
         );
         Ok(())
     }
 
-    fn open_gate(&mut self, GateOpened { run, cost }: GateOpened) -> Option<()> {
-        let run = self.runs.get_mut(&run)?;
-        let family = self.families.get_mut(&run.spec.plan.family)?;
-        let alpha = family.next_share();
-        (family.gates, family.spent, run.spent) = (family.gates + 1, family.spent + alpha, run.spent.plus(cost));
-        self.gate_seeds.insert(run.spec.plan.gate_seed, true);
-        run.gate = Some(Gate { number: family.gates, alpha, reserved: cost, judgement: None });
-        Some(())
+    fn start(&mut self, spec: Spec) {
+        self.selection_seeds.insert(spec.plan.seed);
+        self.gate_seeds.insert(spec.plan.gate_seed, false);
+        self.runs.insert(spec.plan.name.clone(), Run::new(spec));
     }
-}
 
-impl Run {
-    pub(super) fn check_promotable(&self) -> Result<(), Refusal> {
-        let verdict = self.gate.as_ref().and_then(|gate| Some(gate.judgement.as_ref()?.verdict));
-        require!(
-            verdict == Some(Verdict::Promote),
-            "the run {:?} has no `promote` verdict from `sealbook evolve gate`",
-            self.spec.plan.name
-        );
-        Ok(())
+    fn open_gate(&mut self, opened: &GateOpened) {
+        let Some(run) = self.runs.get_mut(&opened.run) else { return };
+        let Some(family) = self.families.get_mut(&run.spec.plan.family) else { return };
+        let alpha = family.spend_share();
+        self.gate_seeds.insert(run.spec.plan.gate_seed, true);
+        run.spent = run.spent.plus(opened.cost);
+        run.gate = Some(Gate { number: family.gates, alpha, reserved: opened.cost, judgement: None });
+    }
+
+    fn close_gate(&mut self, closed: &GateClosed, judgement: Option<Judgement>) {
+        let Some(run) = self.runs.get_mut(&closed.run) else { return };
+        let Some(gate) = &mut run.gate else { return };
+        gate.judgement = judgement;
+        let reserved = gate.reserved;
+        run.settle_cost(reserved, closed.cost);
     }
 }
 
@@ -203,55 +242,62 @@ impl Reducer for Evolutions {
     }
 
     fn check(&self, records: Vec<EvolveRecord>, context: &Context<'_>) -> Result<Self::Change, Refusal> {
-        let (record, mut judgement) =
-            (records.into_iter().next().ok_or("an evolve transaction holds one record")?, None);
+        let Some(record) = records.into_iter().next() else {
+            return Err(INVALID_RECORD.refusal("an evolve transaction holds one record"));
+        };
+        let mut judgement = None;
         match &record {
-            EvolveRecord::FamilyCreated(FamilyCreated { name, alpha }) => {
-                check_name("the name of a family", name)?;
-                limit!(*alpha > 0.0 && *alpha <= 0.5, "a family's α is above 0, and at most 0.5");
-                require!(!self.families.contains_key(name), "the family {name:?} exists, and its α never refills");
-            }
+            EvolveRecord::FamilyCreated(family) => self.check_family(family)?,
             EvolveRecord::Spec(spec) => self.check_start(spec)?,
-            EvolveRecord::Reserved(it) => self.named(&it.run)?.check_reserved(it)?,
-            EvolveRecord::Settled(it) => self.named(&it.run)?.check_settled(it)?,
-            EvolveRecord::Generation(it) => self.named(&it.run)?.check_generation(it)?,
-            EvolveRecord::GateOpened(it) => self.check_opening(it)?,
-            EvolveRecord::GateClosed(it) => judgement = Some(self.check_closing(it)?),
-            EvolveRecord::Promoted(it) => self.check_promotion(it, context)?,
+            EvolveRecord::Reserved(reserved) => self.named(&reserved.run)?.check_reserved(reserved)?,
+            EvolveRecord::Settled(settled) => self.named(&settled.run)?.check_settled(settled)?,
+            EvolveRecord::Generation(generation) => self.named(&generation.run)?.check_generation(generation)?,
+            EvolveRecord::GateOpened(opened) => self.check_opening(opened)?,
+            EvolveRecord::GateClosed(closed) => judgement = Some(self.check_closing(closed)?),
+            EvolveRecord::Promoted(promoted) => self.check_promotion(promoted, context)?,
         }
         Ok((record, context.seq, judgement))
     }
 
     fn summary(&self) -> impl Serialize {
-        let runs = self.runs.values().map(|run| {
-            let gate = run.gate.as_ref().map(|gate| (gate.number, gate.judgement.as_ref().map(|it| it.verdict)));
-            (&run.spec, run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at)
-        });
-        (Vec::from_iter(self.families.iter().map(|(name, it)| (name, it.alpha, it.gates))), Vec::from_iter(runs))
+        let families: Vec<_> = self.families.iter().map(|(name, family)| (name, family.alpha, family.gates)).collect();
+        let mut runs = Vec::new();
+        for run in self.runs.values() {
+            let verdict = |gate: &Gate| gate.judgement.as_ref().map(|judgement| judgement.verdict);
+            let gate = run.gate.as_ref().map(|gate| (gate.number, verdict(gate)));
+            runs.push((&run.spec, run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at));
+        }
+        (families, runs)
     }
 
     fn apply(&mut self, (record, seq, judgement): Self::Change) {
         match record {
             EvolveRecord::FamilyCreated(FamilyCreated { name, alpha }) => {
-                self.families.insert(name, Family { alpha, gates: 0, spent: 0.0 }).map(drop)
+                self.families.insert(name, Family::new(alpha));
             }
-            EvolveRecord::Spec(spec) => {
-                self.selection_seeds.insert(spec.plan.seed);
-                self.gate_seeds.insert(spec.plan.gate_seed, false);
-                self.runs.insert(spec.plan.name.clone(), Run::new(spec)).map(drop)
+            EvolveRecord::Spec(spec) => self.start(spec),
+            EvolveRecord::Reserved(reserved) => {
+                if let Some(run) = self.runs.get_mut(&reserved.run) {
+                    run.reserve(reserved, seq);
+                }
             }
-            EvolveRecord::Reserved(it) => self.runs.get_mut(&it.run).map(|run| run.reserve(it, seq)),
-            EvolveRecord::Settled(it) => self.runs.get_mut(&it.run).map(|run| run.settle(it)),
-            EvolveRecord::Generation(it) => self.runs.get_mut(&it.run).map(|run| run.add_generation(it)),
-            EvolveRecord::GateOpened(it) => self.open_gate(it),
-            EvolveRecord::GateClosed(it) => self.runs.get_mut(&it.run).and_then(|run| {
-                let gate = run.gate.as_mut()?;
-                let reserved = gate.reserved;
-                gate.judgement = judgement;
-                run.settle_cost(reserved, it.cost);
-                Some(())
-            }),
-            EvolveRecord::Promoted(it) => self.runs.get_mut(&it.run).map(|run| run.promoted_at = Some(seq)),
-        };
+            EvolveRecord::Settled(settled) => {
+                if let Some(run) = self.runs.get_mut(&settled.run) {
+                    run.settle(settled);
+                }
+            }
+            EvolveRecord::Generation(generation) => {
+                if let Some(run) = self.runs.get_mut(&generation.run) {
+                    run.add_generation(generation);
+                }
+            }
+            EvolveRecord::GateOpened(opened) => self.open_gate(&opened),
+            EvolveRecord::GateClosed(closed) => self.close_gate(&closed, judgement),
+            EvolveRecord::Promoted(promoted) => {
+                if let Some(run) = self.runs.get_mut(&promoted.run) {
+                    run.promoted_at = Some(seq);
+                }
+            }
+        }
     }
 }

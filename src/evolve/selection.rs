@@ -36,9 +36,9 @@ pub struct Pareto;
 impl Pareto {
     /// The front under any order, for a rule of a host's own.
     pub fn front(pool: &[&Measurement], dominates: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-        let is_beaten = |&one: &usize| {
-            (0..pool.len()).any(|other| dominates(other, one) || (other < one && pool.get(other) == pool.get(one)))
-        };
+        let is_earlier_twin = |other: usize, one: usize| other < one && pool.get(other) == pool.get(one);
+        let is_beaten =
+            |&one: &usize| (0..pool.len()).any(|other| dominates(other, one) || is_earlier_twin(other, one));
         by_score(pool).into_iter().filter(|one| !is_beaten(one)).take(LARGEST_FRONT).collect()
     }
 }
@@ -50,15 +50,16 @@ impl Selection for Pareto {
 
     fn parents<M: Metric>(&self, pool: &[&Measurement]) -> Vec<usize> {
         let metrics = Vec::from_iter(pool.iter().map(|&measurement| M::from(measurement)));
-        Self::front(pool, |one, other| {
-            metrics.get(one).zip(metrics.get(other)).is_some_and(|(one, other)| one.dominates(other))
+        Self::front(pool, |one, other| match (metrics.get(one), metrics.get(other)) {
+            (Some(one), Some(other)) => one.dominates(other),
+            _ => false,
         })
     }
 }
 
 /// The best first, and of equals the earliest.
 pub(super) fn by_score(pool: &[&Measurement]) -> Vec<usize> {
-    let mut places = Vec::from_iter(pool.iter().map(|it| it.score).enumerate());
+    let mut places = Vec::from_iter(pool.iter().map(|measurement| measurement.score).enumerate());
     places.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     places.into_iter().map(|(place, _)| place).collect()
 }
