@@ -1,23 +1,24 @@
-//! Reproducing, admitting, reapplying and replaying. Nothing runs while the ledger is held.
+//! Reproducing, admitting and replaying. Nothing runs while the ledger is held.
 
 use serde::Serialize;
 
-use super::hosts::{Bench, Run};
-use super::records::{Admitted, Answered, Reapplying};
+use super::bench::{Bench, REPLAYS, Run};
+use super::records::Admitted;
 use super::shrink::{Shrunk, shrink};
 use super::{
-    ADMISSION_AUTHORITY, Answer, Case, Counterexample, Envelope, Grade, Hosts, Instance, Minimality, Outcome, Proposal,
-    Reading,
+    ADMISSION_AUTHORITY, Case, Counterexample, Envelope, Grade, Hosts, Instance, Minimality, Outcome, Proposal,
+    Reading, Witnesses,
 };
-use super::{Reapplied, Waiver, Witnesses};
 use crate::domain::{commit_once, require};
+use crate::error::code::NOT_AUTHORISED;
 use crate::{Access, Digest, Ledger, Reader, Receipt, Record, Result, Transaction};
 
-/// How many fresh hosts must agree.
-const REPLAYS: u32 = 5;
+/// How many fresh hosts must agree with the first, before any work goes into shrinking.
+const EARLY_REPLAYS: u32 = 2;
 
 /// What came of a proposal. The ids are there just when a witness was admitted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Submission {
     /// `violated` just when a witness was admitted. A flaky case is a runtime fault.
@@ -39,14 +40,23 @@ pub struct Submission {
 }
 
 impl Submission {
-    fn unadmitted(Reading { outcome, reason, .. }: Reading, case: &Case) -> Self {
-        let (class, minimality, evaluations, semantic_id, artifact_id) = Default::default();
-        Self { outcome, class, reason, case: case.clone(), minimality, evaluations, semantic_id, artifact_id }
+    fn unadmitted(reading: Reading, case: &Case) -> Self {
+        Self {
+            outcome: reading.outcome,
+            class: None,
+            reason: reading.reason,
+            case: case.clone(),
+            minimality: None,
+            evaluations: 0,
+            semantic_id: None,
+            artifact_id: None,
+        }
     }
 }
 
 /// What a witness gives on its own instance today.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Replayed {
     /// The reading.
@@ -56,7 +66,7 @@ pub struct Replayed {
     pub reproduced: bool,
 }
 
-fn as_authority(ledger: &Ledger, record: &impl Record) -> Transaction {
+pub(super) fn as_authority(ledger: &Ledger, record: &impl Record) -> Transaction {
     Transaction::from(record).by(&ledger.acting_as(ADMISSION_AUTHORITY))
 }
 
@@ -86,129 +96,80 @@ pub fn propose(ledger: &Ledger, proposal: &Proposal) -> Result<Option<Receipt>> 
 /// admission's, and those of [`Ledger::commit`]. A case that is not admitted is no error.
 pub fn submit(access: &impl Access, hosts: &Hosts<'_>, proposal: &Proposal) -> Result<Submission> {
     let bench = access.with(|ledger| {
-        let writer = ledger.acting_as(ADMISSION_AUTHORITY);
-        require!(
-            writer.name() == ADMISSION_AUTHORITY,
-            "{:?} may propose, and only the authority {ADMISSION_AUTHORITY:?} admits",
-            writer.name()
-        );
-        let bench =
-            hosts.prepare_in(ledger, ledger.query(|all: &Witnesses| all.instance(proposal.instance).cloned())??)?;
-        propose(ledger, proposal).map(|_| bench)
+        check_may_admit(ledger)?;
+        let instance = ledger.query(|all: &Witnesses| all.instance(proposal.instance).cloned())??;
+        let bench = hosts.prepare_in(ledger, instance)?;
+        propose(ledger, proposal)?;
+        Ok(bench)
     })?;
-    let (shrunk, class) = match reproduce(&bench, &proposal.case) {
-        Ok(reproduced) => reproduced,
+    let shrunk = match reproduce(&bench, &proposal.case) {
+        Ok(shrunk) => shrunk,
         Err(reading) => return Ok(Submission::unadmitted(reading, &proposal.case)),
     };
-    let Shrunk { case, run: Run { reading, digest, .. }, minimality, spent, enumerated } = shrunk;
-    let counterexample =
-        Counterexample { instance: proposal.instance, case: case.clone(), class, coordinate: reading.coordinate };
-    let (posture, grade) = (reading.guard, Grade::of(&bench.instance));
-    let envelope = Envelope {
-        proposal: proposal.id(),
-        minimality,
-        spent,
-        enumerated,
-        reading: digest,
-        replays: REPLAYS,
-        posture,
-        grade,
-    };
-    let (semantic_id, artifact_id) = (counterexample.id(), envelope.artifact_id(counterexample.id()));
-    let admitted = Admitted { semantic_id, artifact_id, counterexample, envelope };
-    let is_in = |all: &Witnesses| {
-        all.witness(semantic_id).is_ok_and(|it| it.artifacts.iter().any(|it| it.artifact_id == artifact_id))
-    };
-    access.with(|ledger| commit_once(ledger, as_authority(ledger, &admitted), is_in))?;
-    let (minimality, semantic_id, artifact_id) = (Some(minimality), Some(semantic_id), Some(artifact_id));
+    let admitted = admission_of(&shrunk, proposal, &bench.instance);
+    let is_admitted = |all: &Witnesses| all.has_artifact(admitted.semantic_id, admitted.artifact_id);
+    access.with(|ledger| commit_once(ledger, as_authority(ledger, &admitted), is_admitted))?;
     Ok(Submission {
-        outcome: reading.outcome,
-        class: reading.class,
+        outcome: shrunk.run.reading.outcome,
+        class: shrunk.run.reading.class,
         reason: None,
-        case,
-        minimality,
-        evaluations: spent.evaluations,
-        semantic_id,
-        artifact_id,
+        case: shrunk.case,
+        minimality: Some(shrunk.minimality),
+        evaluations: shrunk.spent.evaluations,
+        semantic_id: Some(admitted.semantic_id),
+        artifact_id: Some(admitted.artifact_id),
     })
 }
 
-/// The shrunk case and its class, or the reading that stands in the way.
-fn reproduce(bench: &Bench<'_, '_>, case: &Case) -> Result<(Shrunk, String), Reading> {
-    let replay = |case, expected: &Run, times| {
-        let Some(other) = (0..times).map(|_| bench.evaluate(case)).find(|run| run != expected) else { return Ok(()) };
-        let flaky = || Reading::fault("the case is flaky: a fresh host gave another reading");
-        Err(if other.failure.is_some() { other.reading } else { flaky() })
-    };
+fn check_may_admit(ledger: &Ledger) -> Result<()> {
+    let writer = ledger.acting_as(ADMISSION_AUTHORITY);
+    let name = writer.name();
+    require!(
+        name == ADMISSION_AUTHORITY,
+        NOT_AUTHORISED,
+        about name,
+        "{name:?} may propose, and only the authority {ADMISSION_AUTHORITY:?} admits"
+    );
+    Ok(())
+}
+
+/// The shrunk case, or the reading that stands in the way.
+fn reproduce(bench: &Bench<'_, '_>, case: &Case) -> Result<Shrunk, Reading> {
     let first = bench.evaluate(case);
-    let class = bench.class_of(&first).ok_or(first.reading.clone())?.to_owned();
-    replay(case, &first, 2)?;
-    let shrunk = shrink(bench, case.clone(), first);
-    replay(&shrunk.case, &shrunk.run, REPLAYS)?;
-    Ok((shrunk, class))
+    let Some(class) = bench.class_of(&first).map(str::to_owned) else { return Err(first.reading) };
+    check_repeats(bench, case, &first, EARLY_REPLAYS)?;
+    let shrunk = shrink(bench, case.clone(), first, class);
+    check_repeats(bench, &shrunk.case, &shrunk.run, REPLAYS)?;
+    Ok(shrunk)
 }
 
-/// Puts a witness to a successor of its instance, and records the answer. Once that is
-/// `still_falsifies`, it is returned again and nothing runs.
-///
-/// # Errors
-///
-/// [`Error::Refused`](crate::Error::Refused) if that is no successor, and those of [`Ledger::commit`].
-pub fn reapply(access: &impl Access, hosts: &Hosts<'_>, witness: Digest, successor: Digest) -> Result<Answer> {
-    let begun = access.with(|ledger| {
-        let (found, old, new) = ledger.query(|all: &Witnesses| {
-            all.witness(witness).and(all.instance(successor))?;
-            Ok::<_, crate::Error>(
-                all.succession(witness, successor)
-                    .map(|(found, old, new)| (found.clone(), old.clone(), new.clone()))?,
-            )
-        })??;
-        let mut answers = found.reapplications.into_iter().filter_map(|it| it.answer);
-        if let Some(standing) = answers.find(|it| it.successor == successor && it.outcome == Reapplied::StillFalsifies)
-        {
-            return Ok(Err(standing));
-        }
-        let control =
-            new.changes_evaluator_of(&old).then(|| hosts.prepare_in(ledger, new.on_subject_of(&old))).transpose()?;
-        let bench = hosts.prepare_in(ledger, new)?;
-        let started = ledger.commit(as_authority(ledger, &Reapplying { witness, successor }))?.seq;
-        Ok(Ok((found.counterexample, bench, control, started)))
-    })?;
-    let (Counterexample { case, class, .. }, bench, control, started) = match begun {
-        Ok(begun) => begun,
-        Err(standing) => return Ok(standing),
-    };
-    // One violation among the replays is enough, and the first that gives no answer ends them.
-    let exception = (0..REPLAYS).map(|_| bench.evaluate(&case).reading).find(|it| it.outcome != Outcome::HoldsForCase);
-    let is_fault = exception.as_ref().is_some_and(|reading| reading.outcome == Outcome::RuntimeFault);
-    let (outcome, detail) = judge(exception, &bench.instance, &class);
-    let faulted = is_fault && outcome == Reapplied::Obstructed;
-    let finds_it = |control: Bench<'_, '_>| {
-        (0..REPLAYS).all(|_| control.class_of(&control.evaluate(&case)) == Some(control.instance.canonical(&class)))
-    };
-    let reproduces_on_old_subject = control.filter(|_| outcome == Reapplied::NoLongerFalsifies).map(finds_it);
-    let answer = Answer { witness, successor, started, outcome, reproduces_on_old_subject, faulted, detail };
-    access.with(|ledger| ledger.commit(as_authority(ledger, &Answered(answer.clone())))).map(|_| answer)
-}
-
-fn judge(exception: Option<Reading>, successor: &Instance, class: &str) -> (Reapplied, Option<String>) {
-    match exception {
-        Some(reading) if reading.outcome == Outcome::Violated => (Reapplied::StillFalsifies, reading.class),
-        _ if !successor.classes.contains(class) => {
-            (Reapplied::Inapplicable, Some(format!("the class {class:?} is not declared")))
-        }
-        Some(reading) => (Reapplied::Obstructed, reading.reason),
-        None => (Reapplied::NoLongerFalsifies, None),
+fn check_repeats(bench: &Bench<'_, '_>, case: &Case, expected: &Run, times: u32) -> Result<(), Reading> {
+    match (0..times).map(|_| bench.evaluate(case)).find(|run| run != expected) {
+        None => Ok(()),
+        Some(other) if other.failure.is_some() => Err(other.reading),
+        Some(_) => Err(Reading::fault("the case is flaky: a fresh host gave another reading")),
     }
 }
 
-/// Lets a witness through the gate: for one successor, or with none where its property is retired.
-///
-/// # Errors
-///
-/// Those of [`Ledger::commit`]. It needs a reason.
-pub fn waive(ledger: &Ledger, witness: Digest, successor: Option<Digest>, reason: &str) -> Result<Receipt> {
-    ledger.commit(as_authority(ledger, &Waiver { witness, successor, reason: reason.into() }))
+fn admission_of(shrunk: &Shrunk, proposal: &Proposal, instance: &Instance) -> Admitted {
+    let counterexample = Counterexample {
+        instance: proposal.instance,
+        case: shrunk.case.clone(),
+        class: shrunk.class.clone(),
+        coordinate: shrunk.run.reading.coordinate.clone(),
+    };
+    let envelope = Envelope {
+        proposal: proposal.id(),
+        minimality: shrunk.minimality,
+        spent: shrunk.spent,
+        enumerated: shrunk.enumerated,
+        reading: shrunk.run.digest,
+        replays: REPLAYS,
+        posture: shrunk.run.reading.guard,
+        grade: Grade::of(instance),
+    };
+    let semantic_id = counterexample.id();
+    Admitted { semantic_id, artifact_id: envelope.artifact_id(semantic_id), counterexample, envelope }
 }
 
 /// Runs a witness on its own instance again, and writes nothing.
@@ -220,11 +181,8 @@ pub fn replay(reader: &Reader, hosts: &Hosts<'_>, witness: Digest) -> Result<Rep
     let state = reader.replay()?;
     let all = state.get::<Witnesses>()?;
     let found = all.witness(witness)?;
-    let run = hosts
-        .prepare(reader, &state, all.instance(found.counterexample.instance)?.clone())?
-        .evaluate(&found.counterexample.case);
-    Ok(Replayed {
-        reproduced: found.artifacts.iter().any(|it| it.envelope.reading == run.digest),
-        reading: run.reading,
-    })
+    let instance = all.instance(found.counterexample.instance)?.clone();
+    let run = hosts.prepare(reader, &state, instance)?.evaluate(&found.counterexample.case);
+    let reproduced = found.artifacts.iter().any(|artifact| artifact.envelope.reading == run.digest);
+    Ok(Replayed { reading: run.reading, reproduced })
 }

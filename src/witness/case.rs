@@ -8,6 +8,14 @@ use crate::{Error, Json, Result};
 const LARGEST: usize = 4 << 20;
 
 /// An experiment on a subject: a JSON object with a list of `actions`, of at most 4 MiB.
+///
+/// ```
+/// use sealbook::witness::Case;
+///
+/// let case: Case = r#"{"actions": ["deposit", "withdraw"]}"#.parse()?;
+/// assert_eq!(case, Case::of(&["deposit", "withdraw"])?);
+/// # Ok::<(), sealbook::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Json")]
 pub struct Case(pub(super) Json);
@@ -50,8 +58,26 @@ impl TryFrom<Json> for Case {
             return Err(Error::Invalid("a case is at most 4 MiB".into()));
         }
         let case = Self(json);
-        let is_one = case.0.as_str().starts_with('{') && case.actions::<IgnoredAny>().is_ok();
-        if is_one { Ok(case) } else { Err(Error::Invalid("a case is a JSON object whose `actions` is a list".into())) }
+        if !case.0.as_str().starts_with('{') || case.actions::<IgnoredAny>().is_err() {
+            return Err(Error::Invalid("a case is a JSON object whose `actions` is a list".into()));
+        }
+        Ok(case)
+    }
+}
+
+#[cfg(feature = "ops")]
+impl schemars::JsonSchema for Case {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Case".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
+            "description": "An object with a list of `actions` and any other keys, of at most 4 MiB.",
+            "type": "object",
+            "properties": {"actions": {"type": "array"}},
+            "required": ["actions"],
+        })
     }
 }
 

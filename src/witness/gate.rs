@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use super::{Instance, Reapplied, Witness, Witnesses};
+use super::{Answer, Instance, Reapplied, Witness, Witnesses};
 use crate::{Digest, Result};
 
 /// Whether a release may go out.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gate {
     /// Whether every line is clear or waived.
@@ -17,6 +18,7 @@ pub struct Gate {
 
 /// One witness against one successor.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GateLine {
     /// The witness.
@@ -42,50 +44,65 @@ impl Witnesses {
         let mut lines = Vec::new();
         for (&semantic_id, witness) in self.witnesses() {
             let old = self.instance(witness.counterexample.instance)?;
-            let successors = released.iter().filter(|(_, new)| *new == old || new.succeeds(old));
-            let mut judged =
-                Vec::from_iter(successors.map(|&(id, new)| (Some(id), self.obstacle(witness, old, (id, new)))));
-            judged.extend(judged.is_empty().then_some((None, Some("no successor of its property is named"))));
-            lines.extend(judged.into_iter().map(|(successor, obstacle)| {
-                let waiver = witness.waivers.iter().rfind(|it| obstacle.is_some() && it.successor == successor);
-                GateLine {
-                    semantic_id,
-                    property: old.name.clone(),
-                    successor,
-                    obstacle,
-                    waiver: waiver.map(|it| it.reason.clone()),
-                }
-            }));
+            let line = |successor: Option<Digest>, obstacle: Option<&'static str>| {
+                let waiver = obstacle.and_then(|_| newest_waiver(witness, successor));
+                GateLine { semantic_id, property: old.name.clone(), successor, obstacle, waiver }
+            };
+            let successors: Vec<_> = released.iter().filter(|(_, new)| *new == old || new.succeeds(old)).collect();
+            if successors.is_empty() {
+                lines.push(line(None, Some("no successor of its property is named")));
+            }
+            for &(id, new) in successors {
+                let obstacle = self.lasting_obstacle(witness, old, new);
+                let obstacle = obstacle.or_else(|| obstacle_in(latest_answer(witness, id), old, new));
+                lines.push(line(Some(id), obstacle));
+            }
         }
-        Ok(Gate { passed: lines.iter().all(|line| line.obstacle.is_none() || line.waiver.is_some()), witnesses: lines })
+        let passed = lines.iter().all(|line| line.obstacle.is_none() || line.waiver.is_some());
+        Ok(Gate { passed, witnesses: lines })
     }
 
-    fn obstacle(&self, witness: &Witness, old: &Instance, (id, new): (Digest, &Instance)) -> Option<&'static str> {
+    /// What no later reapplication can clear.
+    fn lasting_obstacle(&self, witness: &Witness, old: &Instance, new: &Instance) -> Option<&'static str> {
         // Installing the same thing under another name or other limits is no fresh start.
-        let same = witness
-            .reapplications
-            .iter()
-            .filter(|it| self.instance(it.successor).is_ok_and(|other| other.runs_like(new)));
-        let answers = Vec::from_iter(same.map(|it| it.answer.as_ref()));
-        let latest = witness.reapplications.iter().rfind(|it| it.successor == id).and_then(|it| it.answer.as_ref());
-        Some(match latest.map(|answer| (answer.outcome, answer.reproduces_on_old_subject)) {
-            _ if new.runs_like(old) || answers.iter().flatten().any(|it| it.outcome == Reapplied::StillFalsifies) => {
-                "it still falsifies this instance"
+        let mut answers = Vec::new();
+        for reapplication in &witness.reapplications {
+            if self.instance(reapplication.successor).is_ok_and(|other| other.runs_like(new)) {
+                answers.push(reapplication.answer.as_ref());
             }
-            _ if answers.contains(&None) => "a reapplication never finished, and may have been stopped for its answer",
-            _ if answers.iter().flatten().any(|it| it.faulted) => {
-                "a reapplication ended in a runtime fault, which may hide the violation"
-            }
-            None => "it has not been reapplied; run `sealbook witness reapply`",
-            Some((Reapplied::NoLongerFalsifies, Some(false))) => {
-                "the evaluator changed, and does not find the violation in the old subject"
-            }
-            Some((Reapplied::NoLongerFalsifies, _)) if new.on_subject_of(old) == *new => {
-                "the subject has not changed, so the evaluator is flaky"
-            }
-            Some((Reapplied::NoLongerFalsifies, _)) => return None,
-            Some((Reapplied::Inapplicable, _)) => "the successor no longer declares its class",
-            Some(_) => "the reapplication was obstructed",
-        })
+        }
+        if new.runs_like(old) || answers.iter().flatten().any(|answer| answer.outcome == Reapplied::StillFalsifies) {
+            Some("it still falsifies this instance")
+        } else if answers.contains(&None) {
+            Some("a reapplication never finished, and may have been stopped for its answer")
+        } else if answers.iter().flatten().any(|answer| answer.faulted) {
+            Some("a reapplication ended in a runtime fault, which may hide the violation")
+        } else {
+            None
+        }
+    }
+}
+
+fn newest_waiver(witness: &Witness, successor: Option<Digest>) -> Option<String> {
+    let waiver = witness.waivers.iter().rfind(|waiver| waiver.successor == successor)?;
+    Some(waiver.reason.clone())
+}
+
+fn latest_answer(witness: &Witness, successor: Digest) -> Option<&Answer> {
+    witness.reapplications.iter().rfind(|reapplication| reapplication.successor == successor)?.answer.as_ref()
+}
+
+fn obstacle_in(latest: Option<&Answer>, old: &Instance, new: &Instance) -> Option<&'static str> {
+    let Some(answer) = latest else { return Some("it has not been reapplied; run `sealbook witness reapply`") };
+    match answer.outcome {
+        Reapplied::NoLongerFalsifies if answer.reproduces_on_old_subject == Some(false) => {
+            Some("the evaluator changed, and does not find the violation in the old subject")
+        }
+        Reapplied::NoLongerFalsifies if new.on_subject_of(old) == *new => {
+            Some("the subject has not changed, so the evaluator is flaky")
+        }
+        Reapplied::NoLongerFalsifies => None,
+        Reapplied::Inapplicable => Some("the successor no longer declares its class"),
+        Reapplied::Obstructed | Reapplied::StillFalsifies => Some("the reapplication was obstructed"),
     }
 }

@@ -1,8 +1,12 @@
+//! Property instances, and how one succeeds another.
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
+use super::Case;
+use super::codes::INVALID_PROPERTY;
 use crate::domain::{check_name, digest_of, names, require};
 use crate::program::Program;
 use crate::{Digest, Json, Refusal};
@@ -10,7 +14,15 @@ use crate::{Digest, Json, Refusal};
 const INSTANCE: Domain = Domain::new("sealbook property instance");
 
 /// One property, bound to all that its meaning depends on. Any change makes another instance.
+///
+/// ```
+/// use sealbook::witness::{HostIdentity, Instance};
+///
+/// let of_subject = |subject| Instance::of_host("sums fit", ["overflow"], HostIdentity::new("sum check 1", subject));
+/// assert_ne!(of_subject("adder 1").id(), of_subject("adder 2").id());
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Instance {
@@ -46,6 +58,7 @@ pub struct Instance {
 
 /// Names the code of a Rust host, as by a commit or a version. That it is that code is asserted.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HostIdentity {
@@ -66,6 +79,7 @@ impl HostIdentity {
 
 /// Counters, never time, so that a result is the same on any machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct Budget {
@@ -73,6 +87,12 @@ pub struct Budget {
     pub evaluations: u64,
     /// Actions in those candidates. The default limit is ten million.
     pub actions: u64,
+}
+
+impl Budget {
+    pub(super) fn covers(self, spent: Self) -> bool {
+        spent.evaluations <= self.evaluations && spent.actions <= self.actions
+    }
 }
 
 impl Default for Budget {
@@ -133,26 +153,49 @@ impl Instance {
     ///
     /// If it is not.
     pub fn check(&self) -> Result<(), Refusal> {
-        [&self.name]
-            .into_iter()
-            .chain(&self.classes)
-            .try_for_each(|name| check_name("the name of a property or a class", name))?;
-        require!(!self.classes.is_empty(), "a property declares one or more violation classes");
-        require!(self.program.is_some() != self.host.is_some(), "a property has either a program or a host");
+        for name in [&self.name].into_iter().chain(&self.classes) {
+            check_name("the name of a property or a class", name)?;
+        }
+        require!(
+            !self.classes.is_empty(),
+            INVALID_PROPERTY,
+            about self.name,
+            "a property declares one or more violation classes"
+        );
+        require!(
+            self.program.is_some() != self.host.is_some(),
+            INVALID_PROPERTY,
+            about self.name,
+            "a property has either a program or a host"
+        );
         let mut grouped = BTreeSet::new();
         for class in self.equivalent_classes.iter().flatten() {
             require!(
                 self.classes.contains(class) && grouped.insert(class),
+                INVALID_PROPERTY,
+                about self.name,
                 "the class {class:?} must be declared, and in one group at most"
             );
         }
         for path in &self.subject_files {
             require!(
-                self.program.as_ref().is_some_and(|it| it.files.contains_key(path)),
+                self.program.as_ref().is_some_and(|program| program.files.contains_key(path)),
+                INVALID_PROPERTY,
+                about self.name,
                 "the subject file {path:?} is not among `files`"
             );
         }
-        self.program.iter().try_for_each(Program::check)
+        self.program.as_ref().map_or(Ok(()), Program::check)
+    }
+
+    /// How many cases of the alphabet have fewer actions, if this one is of the alphabet.
+    pub(super) fn cases_shorter_than(&self, case: &Case) -> Option<u64> {
+        let actions = case.actions::<Json>().ok()?;
+        if self.alphabet.is_empty() || !actions.iter().all(|action| self.alphabet.contains(action)) {
+            return None;
+        }
+        let letters = self.alphabet.len() as u64;
+        (0..actions.len() as u32).try_fold(0u64, |sum, len| sum.checked_add(letters.checked_pow(len)?))
     }
 
     /// The least of the classes that are equivalent to this one.
@@ -165,18 +208,21 @@ impl Instance {
     }
 
     pub(super) fn succeeds(&self, earlier: &Self) -> bool {
-        let is_named = |it: &String| *it == earlier.name || *it == earlier.id().to_string();
+        let is_named = |named: &String| *named == earlier.name || *named == earlier.id().to_string();
         self != earlier && (self.name == earlier.name || self.predecessor.as_ref().is_some_and(is_named))
     }
 
     /// This evaluator, on the subject of an earlier instance. Only that one says what the subject is.
     pub(super) fn on_subject_of(&self, earlier: &Self) -> Self {
         let mut control = self.clone();
-        if let Some((ours, theirs)) = control.program.as_mut().zip(earlier.program.as_ref()) {
-            ours.files
-                .extend(theirs.files.clone().into_iter().filter(|(path, _)| earlier.subject_files.contains(path)));
+        if let (Some(ours), Some(theirs)) = (&mut control.program, &earlier.program) {
+            for (path, file) in &theirs.files {
+                if earlier.subject_files.contains(path) {
+                    ours.files.insert(path.clone(), *file);
+                }
+            }
         }
-        if let Some((ours, theirs)) = control.host.as_mut().zip(earlier.host.as_ref()) {
+        if let (Some(ours), Some(theirs)) = (&mut control.host, &earlier.host) {
             ours.subject.clone_from(&theirs.subject);
         }
         control
@@ -190,8 +236,9 @@ impl Instance {
     /// Whether the two differ in nothing but their names, their limits and how they shrink.
     pub(super) fn runs_like(&self, other: &Self) -> bool {
         let mut alike = Self { budget: other.budget, alphabet: other.alphabet.clone(), ..self.clone() };
-        if let Some((ours, theirs)) = alike.program.as_mut().zip(other.program.as_ref()) {
-            (ours.timeout_ms, ours.output_bytes) = (theirs.timeout_ms, theirs.output_bytes);
+        if let (Some(ours), Some(theirs)) = (&mut alike.program, &other.program) {
+            ours.timeout_ms = theirs.timeout_ms;
+            ours.output_bytes = theirs.output_bytes;
         }
         alike.is_alias_of(other)
     }

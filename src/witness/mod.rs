@@ -30,22 +30,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bench;
 #[cfg(feature = "proptest")]
 mod bridge;
 mod campaign;
 mod case;
+pub(crate) mod codes;
 mod gate;
 mod hosts;
 mod instance;
+mod reading;
+mod reapply;
 mod records;
 mod reducer;
 mod shrink;
+mod simplify;
 
-pub use campaign::{Replayed, Submission, install, propose, reapply, replay, submit, waive};
+pub use campaign::{Replayed, Submission, install, propose, replay, submit};
 pub use case::Case;
 pub use gate::{Gate, GateLine};
-pub use hosts::{Host, Hosts, Outcome, Reading};
+pub use hosts::{Host, Hosts};
 pub use instance::{Budget, HostIdentity, Instance, Posture};
+pub use reading::{Outcome, Reading};
+pub use reapply::{reapply, waive};
 pub use records::{Answer, Counterexample, Envelope, Grade, Minimality, Proposal, Reapplied, Waiver};
 pub use reducer::{Artifact, Reapplication, Witness, Witnesses};
 

@@ -1,3 +1,5 @@
+//! What a ledger stores of its witnesses.
+
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
@@ -78,6 +80,7 @@ impl Grade {
 
 /// What a witness says, whoever found it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counterexample {
     /// What it falsifies.
@@ -99,6 +102,7 @@ impl Counterexample {
 
 /// How one campaign came to a counterexample, and replayed it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Envelope {
     /// What it started from.
@@ -156,6 +160,7 @@ pub struct Reapplying {
 
 /// The end of a reapplication.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// The witness's semantic id.
@@ -181,6 +186,7 @@ pub struct Answered(pub(super) Answer);
 
 /// Lets a witness through the gate, for a reason that the gate prints.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Waiver {
     /// The witness's semantic id.

@@ -1,0 +1,8 @@
+//! The codes of this domain's refusals.
+
+crate::domain::codes! {
+    /// The property's classes, subject files or evaluator do not fit together.
+    INVALID_PROPERTY = "invalid_property",
+    /// The instance neither has the name of the witness's property nor names it as its predecessor.
+    NOT_A_SUCCESSOR = "not_a_successor",
+}
