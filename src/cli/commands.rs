@@ -49,8 +49,8 @@ commands! {
         #[command(subcommand)] Claim(claim::Claim),
         #[command(subcommand)] Fog(super::fog::Fog),
 
-        // #[command(subcommand)] Witness(super::witness::Witness),
-        // #[command(subcommand)] Evolve(super::evolve::Evolve),
+        #[command(subcommand)] Witness(super::witness::Witness),
+        #[command(subcommand)] Evolve(super::evolve::Evolve),
         Recover(lifecycle::Recover),
         Backup(rescue::Backup),
         Repair(rescue::Repair),

@@ -22,8 +22,9 @@ mod rollout;
 mod set;
 mod trust;
 
-// mod evolve;
-// mod witness;
+mod evolve;
+mod spec;
+mod witness;
 
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;

@@ -47,6 +47,8 @@ mod family;
 mod gate;
 mod judgement;
 mod lineage;
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
 mod plan;
 mod program;
 mod promotion;

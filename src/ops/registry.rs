@@ -14,7 +14,8 @@ pub fn registry() -> Vec<Offered> {
         of_the_engine(),
         claims::ops::all(),
         crate::fog::ops::all(),
-        // witness, evolve
+        crate::witness::ops::all(),
+        crate::evolve::ops::all(),
     ];
     parts.concat()
 }
@@ -63,7 +64,8 @@ pub fn codes() -> Vec<(&'static str, &'static [Code])> {
         ("claims", claims::codes::ALL),
         ("events", crate::events::codes::ALL),
         ("fog", crate::fog::codes::ALL),
-        // witness, evolve
+        ("witnesses", crate::witness::codes::ALL),
+        ("evolution", crate::evolve::codes::ALL),
     ]
 }
 

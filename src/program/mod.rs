@@ -24,6 +24,10 @@ mod exit_status;
 mod files;
 mod retained;
 mod run;
+#[cfg(feature = "ops")]
+pub(crate) mod spec;
 
 pub use exchange::Failure;
+#[cfg(feature = "ops")]
+pub(crate) use files::recorded_path;
 pub use retained::{File, Loaded, Program};

@@ -1,15 +1,16 @@
-//! The TOML files that describe a user's program.
+//! The TOML files that describe a user's program, for a property or a search.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::program::Loaded;
-use crate::{Error, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::cli::input::read_text;
-use crate::cli::output::complain;
+use super::Loaded;
+use super::files::{FileContents, MOST_BYTES, check_path, read_files, recorded_path};
+use crate::operation::{Failure, File, Outcome};
+use crate::{Error, Result};
 
 const PROGRAM_KEYS: [&str; 6] = ["command", "files", "env", "pass_env", "timeout_seconds", "output_bytes"];
 
@@ -26,34 +27,128 @@ struct ProgramKeys {
     output_bytes: Option<u64>,
 }
 
-/// The program, with the files beside the spec, and the spec's other keys.
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(Loaded, T)> {
-    read_text(path, |text| {
-        let mut table: toml::Table = toml::from_str(text).map_err(|error| {
-            let line =
-                1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
-            Error::Invalid(format!("line {line}: {}", error.message()))
-        })?;
-        let keys: ProgramKeys = typed(PROGRAM_KEYS.iter().filter_map(|&key| table.remove_entry(key)).collect())?;
-        for outside in keys.command.iter().skip(1).map(Path::new).filter(|it| it.is_absolute() && it.is_file()) {
-            complain(format_args!(
-                "warning: {} is not retained, so a change to it cannot be seen; list it in `files`",
-                outside.display()
-            ));
-        }
-        let mut loaded = Loaded::from_directory(keys.command, path.parent().unwrap_or(path), &keys.files)?;
-        let program = &mut loaded.program;
-        (program.env, program.pass_env) = (keys.env, keys.pass_env);
-        program.timeout_ms =
-            keys.timeout_seconds.map_or(program.timeout_ms, |seconds| (1000.0 * seconds).ceil() as u64);
-        program.output_bytes = keys.output_bytes.unwrap_or(program.output_bytes);
-        Ok((loaded, typed(table)?))
-    })
+/// A spec in TOML, with the files that it lists.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SpecFile {
+    /// Its name, which appears in messages.
+    pub name: String,
+    /// The TOML.
+    pub text: String,
+    /// Each file in its `files`, and no other.
+    #[serde(default)]
+    pub files: Vec<ListedFile>,
 }
 
+/// One of the files that a spec lists.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "SentFile")]
+#[schemars(with = "SentFile")]
+pub(crate) struct ListedFile(FileContents);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+struct SentFile {
+    /// Its contents, named by its path in the spec.
+    file: File,
+    /// Whether it may be run.
+    #[serde(default)]
+    executable: bool,
+}
+
+impl TryFrom<SentFile> for ListedFile {
+    type Error = Failure;
+
+    fn try_from(mut sent: SentFile) -> Outcome<Self> {
+        let bytes = sent.file.read(MOST_BYTES >> 20)?;
+        Ok(Self(FileContents { path: recorded_path(&sent.file.name).into(), bytes, executable: sent.executable }))
+    }
+}
+
+impl SpecFile {
+    /// The program, and the spec's other keys. The spec is blamed for what is wrong with either.
+    pub fn read<T: DeserializeOwned>(self) -> Outcome<(Loaded, T)> {
+        parse(&self.text, self.files).map_err(|error| Failure::from(error).in_file(&self.name))
+    }
+}
+
+/// What a spec names outside itself. This is for the caller's side of a door, where its files are.
+pub(crate) struct Listing(ProgramKeys);
+
+impl Listing {
+    pub fn of(text: &str) -> Result<Self> {
+        split(text).map(|(keys, _)| Self(keys))
+    }
+
+    /// One for each file of this machine that the command names by an absolute path.
+    pub fn warnings(&self) -> Vec<String> {
+        let arguments = self.0.command.iter().skip(1).map(Path::new);
+        let warning = |outside: &Path| {
+            let outside = outside.display();
+            format!("warning: {outside} is not retained, so a change to it cannot be seen; list it in `files`")
+        };
+        arguments.filter(|path| path.is_absolute() && path.is_file()).map(warning).collect()
+    }
+
+    /// Reads the listed files, from the spec's own directory.
+    pub fn read_files(&self, directory: &Path) -> Result<Vec<ListedFile>> {
+        Ok(read_files(directory, &self.0.files)?.into_iter().map(ListedFile).collect())
+    }
+}
+
+fn parse<T: DeserializeOwned>(text: &str, files: Vec<ListedFile>) -> Result<(Loaded, T)> {
+    let (keys, other_keys) = split(text)?;
+    let files: Vec<_> = files.into_iter().map(|ListedFile(contents)| contents).collect();
+    check_given(&keys.files, &files)?;
+    let mut loaded = Loaded::from_contents(keys.command, files)?;
+    let program = &mut loaded.program;
+    program.env = keys.env;
+    program.pass_env = keys.pass_env;
+    if let Some(seconds) = keys.timeout_seconds {
+        program.timeout_ms = (1000.0 * seconds).ceil() as u64;
+    }
+    if let Some(bytes) = keys.output_bytes {
+        program.output_bytes = bytes;
+    }
+    Ok((loaded, typed(other_keys)?))
+}
+
+/// The files that come with a spec must be just those that it lists.
+fn check_given(listed: &[String], given: &[FileContents]) -> Result<()> {
+    let listed: BTreeSet<_> = listed.iter().map(|path| recorded_path(path)).collect();
+    let given_paths: BTreeSet<_> = given.iter().map(|file| file.path.as_str()).collect();
+    for path in &listed {
+        check_path(path)?;
+    }
+    if let Some(path) = listed.difference(&given_paths).next() {
+        return Err(Error::invalid(format_args!("`files` lists {path:?}, and the request does not hold it")));
+    }
+    if let Some(path) = given_paths.difference(&listed).next() {
+        return Err(Error::invalid(format_args!("the request holds {path:?}, and `files` does not list it")));
+    }
+    if given.iter().map(|file| file.bytes.len() as u64).sum::<u64>() > MOST_BYTES {
+        return Err(Error::invalid("the program's files are over the limit of 1 GiB"));
+    }
+    Ok(())
+}
+
+/// The keys of the program, and the others.
+fn split(text: &str) -> Result<(ProgramKeys, toml::Table)> {
+    let mut table: toml::Table = toml::from_str(text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Error::Invalid(format!("line {line}: {}", error.message()))
+    })?;
+    let program_keys = PROGRAM_KEYS.iter().filter_map(|&key| table.remove_entry(key)).collect();
+    Ok((typed(program_keys)?, table))
+}
+
+/// A complaint names the key.
 fn typed<T: DeserializeOwned>(table: toml::Table) -> Result<T> {
     serde_path_to_error::deserialize(table).map_err(|error| {
-        let (field, cause) = (error.path().to_string(), error.inner().message());
-        Error::Invalid(if field == "." { cause.into() } else { format!("{field}: {cause}") })
+        let key = error.path().to_string();
+        let cause = error.inner().message();
+        Error::Invalid(if key == "." { cause.into() } else { format!("{key}: {cause}") })
     })
 }

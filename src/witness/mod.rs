@@ -39,6 +39,8 @@ pub(crate) mod codes;
 mod gate;
 mod hosts;
 mod instance;
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
 mod reading;
 mod reapply;
 mod records;

@@ -1,18 +1,16 @@
 //! The gate, and promotion.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::evolve::{self, Evolutions, GateReceipt, Promotion, Verdict};
-use crate::{Access, Error, Json};
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::access::{AllowExec, Reading, Wait, Writing};
-use crate::Conclusion as Exit;
+use super::describe;
+use crate::cli::access::{self, AllowExec, Reading, Wait, Writing};
 use crate::cli::exit::Outcome;
-use crate::cli::output::{Output, Text, complain, count};
-use crate::cli::{input, keys};
+use crate::cli::output::Output;
+use crate::cli::{input, trust};
+use crate::evolve::ops;
+use crate::{Json, Options};
 
 /// Score a run's winner on its gate seed, and give the verdict: promote (exit 0) or retain (exit 1)
 ///
@@ -30,48 +28,8 @@ pub struct Gate {
 
 impl Gate {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let reader = self.writing.ledger.reader()?;
-        let state = reader.replay()?.confirmed()?;
-        let all = state.get::<Evolutions>()?;
-        let has_verdict = all.run(&self.name)?.has_verdict();
-        let receipt = match all.receipt(&self.name).filter(|_| has_verdict) {
-            Some(recorded) => recorded,
-            None => {
-                let _turn = wait_for_other_gates(&self.writing.ledger.path)?;
-                super::keys::from_ledger(&reader, &state, &self.name)?.gate(&self.writing.on_demand_with_no_cache()?)?
-            }
-        };
-        out.report(&receipt, |text| describe(&receipt, text))?;
-        Ok(if receipt.judgement.verdict == Verdict::Promote { Exit::Yes } else { Exit::No })
+        out.answer(&self.writing.caller()?.allow_exec(), ops::Gate { name: self.name }, describe::receipt)
     }
-}
-
-/// A gate that is open looks killed to any other process, which would close it as `retain`. So gates
-/// take turns, by a lock on a directory that every ledger has and no writer locks.
-fn wait_for_other_gates(ledger: &Path) -> crate::Result<File> {
-    let path = ledger.join("segments");
-    let lock = |directory: File| {
-        if directory.try_lock().is_err() {
-            complain("waiting for another gate of this ledger to finish");
-            directory.lock()?;
-        }
-        Ok(directory)
-    };
-    File::open(&path).and_then(lock).map_err(|error| Error::io("lock", path, error))
-}
-
-fn describe(receipt: &GateReceipt, text: &mut Text) {
-    let GateReceipt { judgement, genome, family, gate_number, alpha, .. } = receipt;
-    text.line(format_args!("{}: {genome}", judgement.verdict));
-    text.field("α", format_args!("{alpha:.5}, as gate {gate_number} of the family {family:?}"));
-    for clause in &judgement.clauses {
-        text.field(&clause.name, format_args!("{}: {}", if clause.holds { "holds" } else { "FAILS" }, clause.detail));
-    }
-    for (name, it) in &receipt.other_families {
-        text.field("other family", format_args!("{name:?}, with α {} and {}", it.alpha, count(it.gates, "gate")));
-    }
-    receipt.weakened.iter().for_each(|what| text.field("weakened", what));
-    receipt.asserted.iter().for_each(|what| text.field("only asserted", what));
 }
 
 /// Promote a winner that its gate has passed, and print the signed receipt
@@ -93,11 +51,11 @@ pub struct Promote {
 
 impl Promote {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (key, options) =
-            (keys::signer(&self.signing_key)?, self.ledger.options().lock_wait(self.wait.wait).trust_cache(false));
-        let promotion =
-            options.on_demand(&self.ledger.path).with(|ledger| evolve::promote(ledger, &self.name, &key))?;
-        out.document(&promotion, format_args!("{}\n", Json::of(&promotion)?))
+        let key = trust::signer(&self.signing_key)?;
+        let caller = self.ledger.caller_with(self.wait.options()).signing_key(key);
+        let promotion = caller.run(ops::Promote { name: self.name })?;
+        let document = Json::of(&promotion)?;
+        out.show::<ops::Promote>(&promotion, |text| text.verbatim(format_args!("{document}\n")))
     }
 }
 
@@ -114,17 +72,17 @@ pub struct CheckPromotion {
 
 impl CheckPromotion {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (promotion, key): (Promotion, _) = (input::json(&self.file)?, keys::verifier("--key", &self.key)?);
-        let receipt = promotion.check(&key)?;
-        let fields: std::collections::BTreeMap<String, Json> = receipt.to()?;
-        out.report(receipt, |text| {
-            text.line(format_args!("Promoted, and signed by {}.", key.name()));
-            let shown = ["run", "genome", "score", "alpha", "lineage_digest"]
-                .into_iter()
-                .filter_map(|name| fields.get_key_value(name));
-            shown.for_each(|(name, value)| text.field(name, value));
-        })?;
-        Ok(Exit::Yes)
+        let request =
+            ops::CheckPromotion { promotion: input::json(&self.file)?, key: trust::verifier("--key", &self.key)? };
+        let signer = request.key.name().to_owned();
+        out.answer(&access::caller(Options::built_in()), request, |checked, text| {
+            text.line(format_args!("Promoted, and signed by {signer}."));
+            for name in ["run", "genome", "score", "alpha", "lineage_digest"] {
+                if let Some(value) = checked.0.get(name) {
+                    text.field(name, value);
+                }
+            }
+        })
     }
 }
 
@@ -143,7 +101,9 @@ pub struct Family {
 
 impl Family {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let receipt = self.writing.with(|ledger| evolve::create_family(ledger, &self.name, self.alpha))?;
-        out.recorded(receipt, json!({}), format_args!("the family {:?}", self.name))
+        let request = ops::CreateFamily { name: self.name.clone(), alpha: Some(self.alpha) };
+        out.answer(&self.writing.caller()?, request, |recorded, text| {
+            text.recorded(recorded, format_args!("the family {:?}", self.name));
+        })
     }
 }

@@ -1,6 +1,5 @@
 mod decide;
-mod keys;
-mod parameters;
+mod describe;
 mod search;
 
 super::set::commands! {

@@ -2,16 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::evolve::{Candidate, Ending, Evolutions, Summary};
 use clap::Args;
-use serde::Serialize;
-use serde_json::json;
 
+use super::describe;
 use crate::cli::access::{Reading, Writing};
-use crate::Conclusion as Exit;
 use crate::cli::exit::Outcome;
-use crate::cli::output::{self, Output, Text, count};
-use crate::cli::progress::Progress;
+use crate::cli::output::Output;
+use crate::cli::spec;
+use crate::evolve::ops;
 
 /// Run the search that a spec describes, or resume it
 ///
@@ -44,51 +42,10 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (bar, shown) = (Progress::new("evaluating"), parking_lot::Mutex::new(None));
-        let (plan, search) = super::keys::from_file(&self.spec)?;
-        let search = search.threads(self.threads).progress(|progress| {
-            if shown.lock().replace(progress.generation) != Some(progress.generation) {
-                let best = progress.best.map(|best| format!(", best so far {best}")).unwrap_or_default();
-                bar.say(format_args!("generation {} of {}{best}", progress.generation, plan.generations));
-            }
-            bar.show(progress.evals, plan.candidates());
-        });
-        let summary = search.run(&self.writing.on_demand()?);
-        bar.show(1, 1);
-        let summary = summary?;
-        if plan.budget.evals.is_some_and(|evals| evals < summary.spent.evals + 2) {
-            output::complain("warning: the budget cannot pay for the gate; `keep_for_gate = true` prevents that");
-        }
-        for floor in plan
-            .safety_floors
-            .iter()
-            .filter(|it| summary.best.as_ref().is_some_and(|best| !best.metrics.contains_key(&it.metric)))
-        {
-            output::complain(format_args!(
-                "warning: the best candidate has no metric {:?}, so the gate would spend its α and retain",
-                floor.metric
-            ));
-        }
-        out.report(&summary, |text| describe(&summary, text))?;
-        Ok(match (summary.ending, &summary.best) {
-            (Some(Ending::Overrun), _) => Exit::No,
-            (_, None) => Exit::Inconclusive,
-            _ => Exit::Yes,
-        })
+        let request = ops::Run { spec: spec::read(&self.spec)?, threads: Some(self.threads) };
+        // To name a spec is to consent to its command.
+        out.answer(&self.writing.caller()?.allow_exec(), request, describe::summary)
     }
-}
-
-fn describe(summary: &Summary, text: &mut Text) {
-    let ending = summary.ending.map_or("unfinished", Ending::name);
-    text.line(format_args!(
-        "{ending}: {}. Only `evolve gate` can say whether the best is a real gain.",
-        count(summary.candidates, "candidate")
-    ));
-    match &summary.best {
-        Some(best) => text.field("best", format_args!("{} scores {}", best.genome, best.score.unwrap_or_default())),
-        None => text.field("best", "none has a score; `sealbook evolve lineage` says why"),
-    }
-    text.field("lineage", summary.lineage_digest);
 }
 
 /// Show every candidate of a run, losers and failures included
@@ -103,31 +60,7 @@ pub struct Lineage {
 
 impl Lineage {
     pub fn run(self, out: &mut Output) -> Outcome {
-        #[derive(Serialize)]
-        struct Shown<'a> {
-            #[serde(flatten)]
-            summary: Summary,
-            lineage: &'a [Candidate],
-            references: &'a std::collections::BTreeMap<String, f64>,
-        }
-        let state = self.reading.reader()?.replay()?;
-        let run = state.get::<Evolutions>()?.run(&self.name)?;
-        let shown = Shown { summary: run.summary(), lineage: run.candidates(), references: run.reference_scores() };
-        out.report(&shown, |text| {
-            describe(&shown.summary, text);
-            shown
-                .references
-                .iter()
-                .for_each(|(name, score)| text.field("reference", format_args!("{name} scores {score}")));
-            for it in shown.lineage {
-                let result = it.score.map_or(it.fate.to_string(), |score| format!("{score:.6}"));
-                let note = it.failure.as_deref().unwrap_or(if it.repeat { "a repeat" } else { "" });
-                text.line(
-                    format!("  {:>4}.{:<3} {result:>14}  {}  {note}", it.generation, it.child, it.genome).trim_end(),
-                );
-            }
-        })?;
-        Ok(Exit::Yes)
+        out.answer(&self.reading.caller(), ops::Lineage { name: self.name }, describe::lineage)
     }
 }
 
@@ -143,45 +76,6 @@ pub struct Budget {
 
 impl Budget {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let state = self.reading.reader()?.replay()?;
-        let all = state.get::<Evolutions>()?;
-        let run = all.run(&self.name)?;
-        let (spent, budget) = (run.spent(), run.spec().plan.budget);
-        let value = json!({
-            "spent": spent,
-            "budget": budget,
-            "unsettled": run.unsettled(),
-            "overrun": run.has_overrun(),
-            "ending": run.ending(),
-            "families": all.families(),
-        });
-        out.report(&value, |text| {
-            for (name, used, limit, unit) in [
-                ("evaluations", spent.evals, budget.evals, 1.0),
-                ("seconds", spent.microseconds, budget.microseconds, 1e6),
-                ("dollars", spent.microdollars, budget.microdollars, 1e6),
-                ("tokens", spent.tokens, budget.tokens, 1.0),
-            ] {
-                text.field(
-                    name,
-                    format_args!(
-                        "{}{}",
-                        used as f64 / unit,
-                        limit.map_or(", with no limit".into(), |it| format!(" of {}", it as f64 / unit))
-                    ),
-                );
-            }
-            text.field("unsettled", format_args!("{}, counted as spent", count(run.unsettled(), "reservation")));
-            if run.has_overrun() {
-                text.field("overrun", "it used more than was reserved, and is halted");
-            }
-            for (name, it) in all.families() {
-                text.field(
-                    "family",
-                    format_args!("{name:?} has spent α {:.4} of {} on {}", it.spent, it.alpha, count(it.gates, "gate")),
-                );
-            }
-        })?;
-        Ok(Exit::Yes)
+        out.answer(&self.reading.caller(), ops::Budget { name: self.name }, describe::spending)
     }
 }

@@ -1,24 +1,15 @@
 //! The witness commands that write.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::witness::{self, Budget, Hosts, Instance, Posture, Proposal, Reapplied, Witnesses};
-use crate::{Error, Json, Result, State};
 use clap::Args;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::{instance, semantic_id};
+use super::describe;
 use crate::cli::access::{AllowExec, Writing};
-use crate::Conclusion as Exit;
 use crate::cli::exit::Outcome;
-use crate::cli::output::{Output, count};
+use crate::cli::output::Output;
 use crate::cli::{input, spec};
-
-fn state(writing: &Writing) -> Result<State> {
-    writing.ledger.reader()?.with_unconfirmed().state()
-}
+use crate::witness::ops;
 
 /// Install a property instance, and retain its files
 #[derive(Args)]
@@ -38,43 +29,13 @@ pub struct Property {
     spec: PathBuf,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PropertyKeys {
-    name: String,
-    classes: Vec<String>,
-    predecessor: Option<String>,
-    #[serde(default)]
-    equivalent_classes: Vec<BTreeSet<String>>,
-    #[serde(default)]
-    subject_files: Vec<String>,
-    basis: Option<Value>,
-    observer: Option<String>,
-    #[serde(default)]
-    aperture: BTreeSet<String>,
-    #[serde(default)]
-    rights: BTreeSet<String>,
-    #[serde(default)]
-    budget: Budget,
-    #[serde(default)]
-    enforcement: Posture,
-    #[serde(default)]
-    alphabet: Vec<Value>,
-}
-
 impl Property {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let (loaded, keys): (_, PropertyKeys) = spec::read(&self.spec)?;
-        let mut it = Instance::of_program(keys.name, keys.classes, loaded.program.clone());
-        (it.predecessor, it.equivalent_classes, it.budget) = (keys.predecessor, keys.equivalent_classes, keys.budget);
-        (it.observer, it.aperture, it.rights, it.enforcement) =
-            (keys.observer, keys.aperture, keys.rights, keys.enforcement);
-        it.subject_files = keys.subject_files.iter().map(|path| path.trim_start_matches("./").into()).collect();
-        it.basis = keys.basis.as_ref().map(Json::of).transpose()?;
-        it.alphabet = keys.alphabet.iter().map(Json::of).collect::<Result<_>>()?;
-        it.check().map_err(|cause| Error::Invalid(format!("{}: {cause}", self.spec.display())))?;
-        let receipt = self.writing.with(|ledger| loaded.retain(ledger).and_then(|()| witness::install(ledger, &it)))?;
-        out.recorded(receipt, json!({"instance": it.id()}), format_args!("the instance {} of {:?}", it.id(), it.name))
+        let request = ops::Property { spec: spec::read(&self.spec)? };
+        out.answer(&self.writing.caller()?, request, |installed, text| {
+            let what = format!("the instance {} of {:?}", installed.instance, installed.property);
+            text.recorded(&installed.recorded, what);
+        })
     }
 }
 
@@ -102,37 +63,10 @@ pub struct Submit {
 
 impl Submit {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut proposal = Proposal::new(
-            instance(state(&self.writing)?.get()?, &self.instance)?,
-            input::parse(&self.case)?,
-            self.tool,
-        );
-        proposal.seed = self.seed;
-        let found = witness::submit(&self.writing.on_demand()?, &Hosts::default().allow_exec(), &proposal)?;
-        out.report(&found, |text| {
-            let (Some(semantic_id), Some(artifact_id), Some(minimality)) =
-                (found.semantic_id, found.artifact_id, found.minimality)
-            else {
-                return text.line(format_args!(
-                    "{}: no witness. {}",
-                    found.outcome,
-                    found.reason.as_deref().unwrap_or_default()
-                ));
-            };
-            text.line(format_args!(
-                "violated: a witness of the class {:?} is admitted.",
-                found.class.as_deref().unwrap_or_default()
-            ));
-            text.field("case", &found.case);
-            text.field("minimality", format_args!("{minimality}, after {}", count(found.evaluations, "evaluation")));
-            text.field("semantic id", semantic_id);
-            text.field("artifact id", artifact_id);
-        })?;
-        Ok(match found.outcome {
-            witness::Outcome::Violated => Exit::Yes,
-            witness::Outcome::HoldsForCase => Exit::No,
-            _ => Exit::Inconclusive,
-        })
+        let caller = self.writing.caller()?.allow_exec();
+        let case = input::parse(&self.case)?;
+        let request = ops::Submit { instance: self.instance, case, tool: Some(self.tool), seed: self.seed };
+        out.answer(&caller, request, describe::submission)
     }
 }
 
@@ -154,16 +88,9 @@ pub struct Reapply {
 
 impl Reapply {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let state = state(&self.writing)?;
-        let (id, successor) = (semantic_id(state.get()?, &self.semantic_id)?, instance(state.get()?, &self.instance)?);
-        let answer = witness::reapply(&self.writing.on_demand()?, &Hosts::default().allow_exec(), id, successor)?;
-        out.report(&crate::cli::output::with(&answer, serde_json::json!({"semantic_id": id})), |text| {
-            text.line(super::look::in_words(&answer))
-        })?;
-        Ok(match answer.outcome {
-            Reapplied::NoLongerFalsifies => Exit::Yes,
-            Reapplied::StillFalsifies => Exit::No,
-            Reapplied::Inapplicable | Reapplied::Obstructed => Exit::Inconclusive,
+        let request = ops::Reapply { semantic_id: self.semantic_id, instance: self.instance };
+        out.answer(&self.writing.caller()?.allow_exec(), request, |answered, text| {
+            text.line(describe::in_words(&answered.answer));
         })
     }
 }
@@ -187,11 +114,9 @@ pub struct Waive {
 
 impl Waive {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let state = state(&self.writing)?;
-        let all = state.get::<Witnesses>()?;
-        let (id, successor) =
-            (semantic_id(all, &self.semantic_id)?, self.instance.map(|text| instance(all, &text)).transpose()?);
-        let receipt = self.writing.with(|ledger| witness::waive(ledger, id, successor, &self.reason))?;
-        out.recorded(Some(receipt), json!({}), format_args!("a waiver of {id}"))
+        let request = ops::Waive { semantic_id: self.semantic_id, instance: self.instance, reason: self.reason };
+        out.answer(&self.writing.caller()?, request, |waived, text| {
+            text.recorded(&waived.recorded, format_args!("a waiver of {}", waived.semantic_id));
+        })
     }
 }

@@ -1,13 +1,18 @@
 //! From a TOML spec, or from the ledger's record of one, to a search.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use crate::evolve::{Budget, ControlVariate, Cost, Evolutions, Floor, Genome, Plan, ProgramEvaluator, Search, Test};
-use crate::{Error, Json, Reader, Result};
 use serde::Deserialize;
 
-use super::parameters::{Objectives, Parameters, Space};
+use super::objectives::Objectives;
+use super::parameters::{Parameters, Space};
+use crate::evolve::{Budget, ControlVariate, Cost, Floor, Genome, Plan, ProgramEvaluator, Search, Spec, Test};
+use crate::operation::{Failure, Outcome};
+use crate::program::spec::SpecFile;
+use crate::{Error, Reader, Result, State};
+
+/// How much more than the time-out an evaluation reserves, for starting and ending the program.
+const STARTING_MS: u64 = 1000;
 
 pub type ProgramSearch<'a> = Search<'a, ProgramEvaluator<Parameters>, Objectives>;
 
@@ -56,79 +61,111 @@ struct Amounts {
 }
 
 impl Amounts {
-    fn whole(&self) -> Result<Budget, String> {
-        if self.seconds.iter().chain(&self.usd).any(|amount| !(0.0..1e12).contains(amount)) {
-            return Err("`seconds` and `usd` are numbers from 0".into());
-        }
-        let [microseconds, microdollars] =
-            [self.seconds, self.usd].map(|amount| amount.map(|amount| (amount * 1e6).round() as u64));
-        Ok(Budget { evals: self.evals, microseconds, microdollars, tokens: self.tokens })
+    fn in_whole_units(&self) -> Result<Budget> {
+        Ok(Budget {
+            evals: self.evals,
+            microseconds: self.seconds.map(millionths).transpose()?,
+            microdollars: self.usd.map(millionths).transpose()?,
+            tokens: self.tokens,
+        })
     }
+}
+
+fn millionths(amount: f64) -> Result<u64> {
+    if !(0.0..1e12).contains(&amount) {
+        return Err(Error::invalid("`seconds` and `usd` are numbers from 0"));
+    }
+    Ok((amount * 1e6).round() as u64)
 }
 
 impl Keys {
-    fn plan(&mut self, timeout_ms: u64) -> Result<Plan, String> {
+    /// A reference has the start's value of each parameter that it does not set.
+    fn complete_references(&mut self) {
         let start = Parameters::start(&self.parameters);
         for reference in self.references.values_mut() {
-            reference.0 = start.0.clone().into_iter().chain(std::mem::take(&mut reference.0)).collect();
-        }
-        let genomes = [("parameters".into(), &start)]
-            .into_iter()
-            .chain(self.references.iter().map(|(name, it)| (format!("references.{name}"), it)));
-        for (place, genome) in genomes {
-            if let Some((name, _)) =
-                genome.0.iter().find(|(name, value)| !self.parameters.get(*name).is_some_and(|it| it.allows(value)))
-            {
-                return Err(format!(
-                    "{place}.{name}: a parameter has `min` and `max`, or `choices`, and its value lies within them"
-                ));
+            for (name, value) in &start.0 {
+                reference.0.entry(name.clone()).or_insert_with(|| value.clone());
             }
         }
-        let (budget, each) = (self.budget.whole()?, self.reserve.whole()?);
-        if start.0.is_empty() {
-            return Err("`parameters` needs at least one".into());
+    }
+
+    /// `key` is where the genome is in the spec.
+    fn check_genome(&self, key: &str, genome: &Parameters) -> Result<()> {
+        for (name, value) in &genome.0 {
+            if !self.parameters.get(name).is_some_and(|parameter| parameter.allows(value)) {
+                return Err(Error::invalid(format_args!(
+                    "{key}.{name}: a parameter has `min` and `max`, or `choices`, and its value lies within them"
+                )));
+            }
         }
-        let mut plan = Plan::new(
-            &self.name,
-            (self.seed, self.gate_seed),
-            (self.generations, self.children),
-            self.safety_floor.clone(),
-        );
-        // A second more than the time-out allows for starting and ending the program.
-        let microseconds =
-            each.microseconds.or(budget.microseconds.map(|_| timeout_ms.saturating_add(1000).saturating_mul(1000)));
-        let [microseconds, microdollars, tokens] =
-            [microseconds, each.microdollars, each.tokens].map(Option::unwrap_or_default);
-        (plan.budget, plan.reserve) =
-            (budget, Cost { evals: each.evals.unwrap_or(1), microseconds, microdollars, tokens });
-        (plan.keep_for_gate, plan.control_variate) = (self.keep_for_gate, self.control_variate.take());
-        (plan.successive_halving, plan.adaptive_replays) = (self.successive_halving, self.adaptive_replays);
-        (plan.surrogate_pool, plan.family) =
-            (self.surrogate_pool.unwrap_or(1), self.family.take().unwrap_or(plan.family));
-        (plan.test, plan.calibration, plan.meta_null_replicas) = (self.test, self.calibration, self.meta_null_replicas);
-        plan.safety_floors.append(&mut self.further_floors);
-        Ok(plan)
+        Ok(())
+    }
+
+    /// What one evaluation reserves. Under a budget of time, that is by default the time-out.
+    fn reserve(&self, timeout_ms: u64) -> Result<Cost> {
+        let each = self.reserve.in_whole_units()?;
+        let by_default = match self.budget.seconds {
+            Some(_) => timeout_ms.saturating_add(STARTING_MS).saturating_mul(1000),
+            None => 0,
+        };
+        Ok(Cost {
+            evals: each.evals.unwrap_or(1),
+            microseconds: each.microseconds.unwrap_or(by_default),
+            microdollars: each.microdollars.unwrap_or(0),
+            tokens: each.tokens.unwrap_or(0),
+        })
+    }
+
+    fn plan(&self, timeout_ms: u64) -> Result<Plan> {
+        self.check_genome("parameters", &Parameters::start(&self.parameters))?;
+        for (name, reference) in &self.references {
+            self.check_genome(&format!("references.{name}"), reference)?;
+        }
+        let budget = self.budget.in_whole_units()?;
+        let reserve = self.reserve(timeout_ms)?;
+        if self.parameters.is_empty() {
+            return Err(Error::invalid("`parameters` needs at least one"));
+        }
+        let seeds = (self.seed, self.gate_seed);
+        let mut plan = Plan::new(&self.name, seeds, (self.generations, self.children), self.safety_floor.clone());
+        plan.safety_floors.extend_from_slice(&self.further_floors);
+        Ok(Plan {
+            budget,
+            reserve,
+            keep_for_gate: self.keep_for_gate,
+            control_variate: self.control_variate.clone(),
+            successive_halving: self.successive_halving,
+            adaptive_replays: self.adaptive_replays,
+            surrogate_pool: self.surrogate_pool.unwrap_or(plan.surrogate_pool),
+            family: self.family.clone().unwrap_or(plan.family),
+            test: self.test,
+            calibration: self.calibration,
+            meta_null_replicas: self.meta_null_replicas,
+            ..plan
+        })
     }
 }
 
-pub fn from_file<'a>(path: &Path) -> Result<(Plan, ProgramSearch<'a>)> {
-    let (program, mut keys): (_, Keys) = crate::cli::spec::read(path)?;
-    let plan = keys
-        .plan(program.program.timeout_ms)
-        .map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))?;
-    Ok((plan.clone(), Search::new(plan, keys.parameters, ProgramEvaluator::new(program, keys.references), keys.pareto)))
+pub fn from_file<'a>(file: SpecFile) -> Outcome<ProgramSearch<'a>> {
+    let name = file.name.clone();
+    let (loaded, mut keys) = file.read::<Keys>()?;
+    keys.complete_references();
+    let plan = keys.plan(loaded.program.timeout_ms).map_err(|error| Failure::from(error).in_file(&name))?;
+    Ok(Search::new(plan, keys.parameters, ProgramEvaluator::new(loaded, keys.references), keys.pareto))
 }
 
-pub fn from_ledger<'a>(reader: &Reader, state: &crate::State, name: &str) -> Result<ProgramSearch<'a>> {
-    let spec = state.get::<Evolutions>()?.run(name)?.spec();
+pub fn from_ledger<'a>(spec: &Spec, reader: &Reader, state: &State) -> Result<ProgramSearch<'a>> {
     let (Some(program), Ok(space)) = (&spec.program, spec.space.to()) else {
+        let name = &spec.plan.name;
         return Err(Error::Invalid(format!(
             "the run {name:?} belongs to a Rust program, which alone can run its gate"
         )));
     };
-    let genome =
-        |(name, genome): (&String, &Option<Json>)| Ok((name.clone(), genome.clone().unwrap_or_default().to()?));
-    let evaluator =
-        ProgramEvaluator::new(program.load(reader, state)?, spec.references.iter().map(genome).collect::<Result<_>>()?);
+    let loaded = program.load(reader, state)?;
+    let mut references = BTreeMap::new();
+    for (name, genome) in &spec.references {
+        references.insert(name.clone(), genome.clone().unwrap_or_default().to()?);
+    }
+    let evaluator = ProgramEvaluator::new(loaded, references);
     Ok(Search::new(spec.plan.clone(), space, evaluator, Objectives::named(&spec.selection)))
 }

@@ -1,0 +1,32 @@
+//! From what a user writes to an id.
+
+use crate::Digest;
+use crate::operation::{Failure, Outcome};
+use crate::witness::Witnesses;
+
+const SHORTEST_PREFIX: usize = 6;
+
+/// The newest instance of the property with this name, or else the one whose id starts so.
+pub fn instance(all: &Witnesses, text: &str) -> Outcome<Digest> {
+    let instances = all.instances();
+    match instances.iter().rfind(|(_, instance)| instance.name == text) {
+        Some((id, _)) => Ok(*id),
+        None => by_prefix("property instance", text, instances.iter().map(|(id, _)| *id)),
+    }
+}
+
+pub fn witness(all: &Witnesses, text: &str) -> Outcome<Digest> {
+    by_prefix("witness", text, all.witnesses().keys().copied())
+}
+
+fn by_prefix(what: &str, text: &str, ids: impl Iterator<Item = Digest>) -> Outcome<Digest> {
+    let mut matches = ids.filter(|id| text.len() >= SHORTEST_PREFIX && id.to_string().starts_with(text));
+    let Some(id) = matches.next() else {
+        let message = format!("there is no {what} {text:?}; `sealbook witness list` shows them all");
+        return Err(Failure::not_found(text, message));
+    };
+    if matches.next().is_some() {
+        return Err(Failure::usage(format_args!("more than one {what} starts with {text:?}")));
+    }
+    Ok(id)
+}

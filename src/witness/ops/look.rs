@@ -1,0 +1,153 @@
+//! The operations that only read.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::find;
+use crate::operation::{Caller, Needs, Operation, Outcome};
+use crate::witness::{self, Hosts, Instance, Replayed, Witness, Witnesses};
+use crate::{Conclusion, Digest, Error, Reader, Result, State};
+
+/// Say yes only if every witness in the ledger no longer falsifies, or is waived. It runs nothing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    /// The instance of each property that is about to be released: its id, six or more of its first
+    /// digits, or the property's name for its newest.
+    #[serde(default)]
+    pub instances: Vec<String>,
+}
+
+impl Operation for Gate {
+    const NAME: &str = "witness.gate";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = witness::Gate;
+
+    fn run(self, caller: &Caller) -> Outcome<witness::Gate> {
+        let state = caller.reader()?.replay()?.confirmed()?;
+        let all = state.get::<Witnesses>()?;
+        let released = self.instances.iter().map(|text| find::instance(all, text)).collect::<Outcome<Vec<_>>>()?;
+        Ok(all.gate(&released)?)
+    }
+
+    fn conclusion(gate: &witness::Gate) -> Conclusion {
+        if gate.passed { Conclusion::Yes } else { Conclusion::No }
+    }
+}
+
+/// A witness, with its id and its property.
+#[derive(Serialize, JsonSchema)]
+pub struct Listed {
+    /// The same for every tool that reaches this case.
+    pub semantic_id: Digest,
+    /// The name of what it falsifies.
+    pub property: String,
+    /// Whether its program's files are all there. A Rust host is replayed only by its own program.
+    pub replayable: bool,
+    #[serde(flatten)]
+    pub witness: Witness,
+}
+
+impl Listed {
+    fn of(reader: &Reader, state: &State, semantic_id: Digest) -> Result<Self> {
+        let all = state.get::<Witnesses>()?;
+        let witness = all.witness(semantic_id)?;
+        let instance = all.instance(witness.counterexample.instance)?;
+        let replayable = match instance.program.as_ref().map(|program| program.load(reader, state)) {
+            Some(Ok(_)) => true,
+            None | Some(Err(Error::Unavailable { .. })) => false,
+            Some(Err(error)) => return Err(error),
+        };
+        Ok(Self { semantic_id, property: instance.name.clone(), replayable, witness: witness.clone() })
+    }
+}
+
+/// List the property instances and the witnesses.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listing {
+    /// In the order of their installation.
+    pub instances: Vec<ListedInstance>,
+    /// In the order of their semantic ids.
+    pub witnesses: Vec<Listed>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ListedInstance {
+    /// Its id.
+    pub instance: Digest,
+    #[serde(flatten)]
+    pub content: Instance,
+}
+
+impl Operation for List {
+    const NAME: &str = "witness.list";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Listing;
+
+    fn run(self, caller: &Caller) -> Outcome<Listing> {
+        let reader = caller.reader()?;
+        let state = reader.state()?;
+        let all = state.get::<Witnesses>()?;
+        let instances = all.instances().into_iter();
+        Ok(Listing {
+            instances: instances
+                .map(|(instance, content)| ListedInstance { instance, content: content.clone() })
+                .collect(),
+            witnesses: all.witnesses().keys().map(|&id| Listed::of(&reader, &state, id)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Show a witness, its admissions, and what successors made of it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Show {
+    /// The witness's semantic id, or six or more of its first digits.
+    pub semantic_id: String,
+}
+
+impl Operation for Show {
+    const NAME: &str = "witness.show";
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Listed;
+
+    fn run(self, caller: &Caller) -> Outcome<Listed> {
+        let reader = caller.reader()?;
+        let state = reader.state()?;
+        let semantic_id = find::witness(state.get()?, &self.semantic_id)?;
+        Ok(Listed::of(&reader, &state, semantic_id)?)
+    }
+}
+
+/// Run a witness on its own instance again, and write nothing. The answer is yes if the reading is the
+/// admitted one, no if it is another, and inconclusive if there is none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// The witness's semantic id, or six or more of its first digits.
+    pub semantic_id: String,
+}
+
+impl Operation for Replay {
+    const NAME: &str = "witness.replay";
+    const NEEDS: Needs = Needs::READ.running_a_program();
+    type Answer = Replayed;
+
+    fn run(self, caller: &Caller) -> Outcome<Replayed> {
+        let reader = caller.reader()?;
+        let semantic_id = find::witness(reader.state()?.get()?, &self.semantic_id)?;
+        Ok(witness::replay(&reader, &Hosts::default().allow_exec(), semantic_id)?)
+    }
+
+    fn conclusion(replayed: &Replayed) -> Conclusion {
+        match replayed.reading.outcome {
+            _ if replayed.reproduced => Conclusion::Yes,
+            witness::Outcome::HoldsForCase | witness::Outcome::Violated => Conclusion::No,
+            witness::Outcome::Obstructed | witness::Outcome::RuntimeFault => Conclusion::Inconclusive,
+        }
+    }
+}
