@@ -7,14 +7,22 @@ mod streams;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Barrier, mpsc};
+use std::thread;
 
 use sealbook::evolve::*;
 use sealbook::sim::{Disk, Fault};
-use sealbook::{Digest, Ledger, Options, Result};
+use sealbook::{Access, Digest, Ledger, Options, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::simulated::at_every_step;
-use crate::support::{Sandbox, assert_fails};
+use crate::support::Sandbox;
+
+#[track_caller]
+fn assert_refused<T>(outcome: Result<T>, code: &str, words: &str) {
+    let error = outcome.err().expect("it should have been refused");
+    assert!(error.code().name() == code && error.to_string().contains(words), "{error:?}");
+}
 
 fn ledger() -> Ledger {
     Options::built_in().disk(&Disk::new(0)).create("run").unwrap()
@@ -49,6 +57,8 @@ struct Ladder {
     items: usize,
     calls: AtomicU32,
     drifts: bool,
+    /// At the gate, the start's evaluation meets this once as it begins, and again before it ends.
+    pause: Option<Barrier>,
 }
 
 impl Evaluator for &Ladder {
@@ -66,6 +76,10 @@ impl Evaluator for &Ladder {
     fn evaluate(&self, who: Contestant<'_, Level>, trial: &Trial) -> Result<Evaluated<Measurement>> {
         self.calls.fetch_add(1, Ordering::Relaxed);
         assert_eq!(trial.split == Split::Gate, trial.percent == 100 && trial.bar.is_none() && trial.seed == 2);
+        if let (Some(pause), Split::Gate, Contestant::Genome(Level(0))) = (&self.pause, trial.split, &who) {
+            pause.wait();
+            pause.wait();
+        }
         let score = match who {
             Contestant::Genome(level) if trial.null_replica.is_none() => f64::from(level.0),
             _ => -1.0,
@@ -168,17 +182,82 @@ fn a_meta_null_never_promotes_alone_and_the_bootstrap_only_demotes() {
 #[test]
 fn no_alpha_is_spent_on_a_gate_that_no_result_could_pass() {
     let (evaluator, ledger) = (Ladder { items: 30, ..Ladder::default() }, ledger());
-    assert_fails(search(&evaluator, |plan| plan.meta_null_replicas = 9).run(&ledger), "needs 32 `meta_null_replicas`");
+    assert_refused(
+        search(&evaluator, |plan| plan.meta_null_replicas = 9).run(&ledger),
+        "gate_unpassable",
+        "needs 32 `meta_null_replicas`",
+    );
     create_family(&ledger, "strict", 0.0001).unwrap();
     let resampled = |plan: &mut Plan| (plan.test, plan.family) = (Test::Bootstrap, "strict".into());
-    assert_fails(search(&evaluator, resampled).run(&ledger), "below any p of the bootstrap");
+    assert_refused(search(&evaluator, resampled).run(&ledger), "gate_unpassable", "below any p of the bootstrap");
 
     // The share shrinks between this run's start and its gate.
     let late = search(&evaluator, |plan| (plan.name, plan.gate_seed, plan.meta_null_replicas) = ("late".into(), 3, 39));
     late.run(&ledger).and_then(|_| search(&evaluator, |_| ()).run(&ledger)).unwrap();
     search(&evaluator, |_| ()).gate(&ledger).unwrap();
-    assert_fails(late.gate(&ledger), "needs 131");
+    assert_refused(late.gate(&ledger), "gate_unpassable", "needs 131");
     assert_eq!(ledger.read(|all: &Evolutions| all.families()["default"].gates).unwrap(), 1);
+}
+
+/// Tells each time that a gate has been to the ledger and let go of it.
+struct Watched<'a, A> {
+    access: &'a A,
+    visited: mpsc::Sender<()>,
+}
+
+impl<A: Access> Access for Watched<'_, A> {
+    fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+        self.access.with(job).inspect(|_| self.visited.send(()).unwrap())
+    }
+}
+
+fn a_second_gate_waits_for_the_verdict(access: &impl Access) {
+    let evaluator = Ladder { items: 30, pause: Some(Barrier::new(2)), ..Ladder::default() };
+    let pause = evaluator.pause.as_ref().unwrap();
+    let search = search(&evaluator, |_| ());
+    search.run(access).unwrap();
+    let (visited, visits) = mpsc::channel();
+    let watched = Watched { access, visited };
+    thread::scope(|scope| {
+        let first = scope.spawn(|| search.gate(access).unwrap());
+        pause.wait();
+        let second = scope.spawn(|| search.gate(&watched).unwrap());
+        visits.recv().unwrap();
+        // Other writers get in, although one gate runs and another waits.
+        access.with(|ledger| create_family(ledger, "meanwhile", 0.01)).unwrap();
+        pause.wait();
+        let receipt = first.join().unwrap();
+        assert_eq!(receipt.judgement.verdict, Verdict::Promote);
+        assert_eq!(second.join().unwrap(), receipt);
+    });
+}
+
+#[test]
+fn gates_take_turns_between_threads_on_a_real_and_a_simulated_disk() {
+    a_second_gate_waits_for_the_verdict(&ledger());
+    let sandbox = Sandbox::with_ledger();
+    a_second_gate_waits_for_the_verdict(&Options::built_in().on_demand(sandbox.path("run")));
+}
+
+#[test]
+fn a_gate_spends_nothing_while_the_first_releases_lock_is_held() {
+    let sandbox = Sandbox::with_ledger();
+    let ledger = Options::built_in().open(sandbox.path("run")).unwrap();
+    let evaluator = Ladder { items: 30, ..Ladder::default() };
+    let search = search(&evaluator, |_| ());
+    search.run(&ledger).unwrap();
+    let segments = std::fs::File::open(sandbox.path("run/segments")).unwrap();
+    segments.lock().unwrap();
+    let (visited, visits) = mpsc::channel();
+    let watched = Watched { access: &ledger, visited };
+    thread::scope(|scope| {
+        let gate = scope.spawn(|| search.gate(&watched).unwrap());
+        visits.recv().unwrap();
+        let gates_opened = ledger.read(|all: &Evolutions| all.families()["default"].gates).unwrap();
+        segments.unlock().unwrap();
+        assert_eq!(gates_opened, 0);
+        assert_eq!(gate.join().unwrap().judgement.verdict, Verdict::Promote);
+    });
 }
 
 #[test]
@@ -242,7 +321,11 @@ fn with_no_real_gain_the_meta_null_holds_its_level_and_promotion_stays_within_al
 
 #[test]
 fn an_evaluator_that_drifts_is_refused() {
-    assert_fails(search(&Ladder { drifts: true, ..Ladder::default() }, |_| ()).run(&ledger()), "changed while it ran");
+    assert_refused(
+        search(&Ladder { drifts: true, ..Ladder::default() }, |_| ()).run(&ledger()),
+        "evaluator_changed",
+        "changed while it ran",
+    );
 }
 
 #[test]
@@ -271,8 +354,9 @@ fn replay_recomputes_the_verdict() {
     }
     let (ledger, cost) = (ledger(), Cost { evals: 3, ..Cost::default() });
     search.run(&ledger).and_then(|_| ledger.commit(&Opened("r".into(), cost))).unwrap();
-    assert_fails(
+    assert_refused(
         ledger.commit(&Forged("r".into(), vec![], vec![], cost, Verdict::Promote)),
+        "invalid_record",
         "give the verdict `retain`",
     );
 }

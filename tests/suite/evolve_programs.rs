@@ -1,7 +1,11 @@
 //! Searches, gates and promotions from a TOML spec. They need `python3`.
 
 use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
+use std::sync::mpsc;
 
+use sealbook::ops::{self, Caller};
+use sealbook::{Conclusion, Options};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -30,6 +34,13 @@ fn searched(edits: &[(&str, &str)], script: &str, code: i32) -> (Sandbox, Value)
     (sandbox, summary)
 }
 
+/// The command is refused with this code, and a message that has these words.
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, arguments: &str, code: &str, words: &str) {
+    let refused = sandbox.run(&format!("{arguments} --json")).exits(1).says(words);
+    assert_eq!(refused.lines()[0]["error"]["code"], code);
+}
+
 fn failed_clauses(receipt: &Value) -> Vec<&str> {
     receipt["clauses"]
         .as_array()
@@ -53,7 +64,12 @@ fn a_real_gain_passes_the_gate_and_only_the_release_key_promotes_it() {
     let (sandbox, summary) = searched(&[], SCORE, 0);
     assert!(summary["candidates"] == 7 && summary["best"]["genome"]["x"].as_f64() > Some(1.0));
     let (key, other) = (sandbox.keygen("release", ""), sandbox.keygen("other", ""));
-    sandbox.run("evolve promote run tune --signing-key release.key").exits(1).says("no `promote` verdict");
+    assert_refused(
+        &sandbox,
+        "evolve promote run tune --signing-key release.key",
+        "not_promotable",
+        "no `promote` verdict",
+    );
     sandbox.run("evolve gate run tune").exits(2).says("--allow-exec");
     std::fs::remove_file(sandbox.path("score.py")).unwrap();
     let receipt = sandbox.json("evolve gate run tune --allow-exec", 0);
@@ -61,7 +77,7 @@ fn a_real_gain_passes_the_gate_and_only_the_release_key_promotes_it() {
     assert!(receipt["verdict"] == "promote" && sandbox.json("evolve gate run tune --allow-exec", 0) == receipt);
     assert_eq!(sandbox.files("run/segments"), before);
 
-    sandbox.run("evolve promote run tune --signing-key release.key").exits(1).says("authority grant");
+    assert_refused(&sandbox, "evolve promote run tune --signing-key release.key", "not_authorised", "authority grant");
     sandbox.run(&format!("authority grant run release --key {key}")).exits(0);
     sandbox.run("evolve promote run tune --signing-key other.key").exits(1);
     let signed = sandbox.run("evolve promote run tune --signing-key release.key").exits(0).text();
@@ -70,7 +86,8 @@ fn a_real_gain_passes_the_gate_and_only_the_release_key_promotes_it() {
     let promoted = sandbox.json("log run --type evolve_promoted", 0);
     assert_eq!(place, [sandbox.json("status run", 0)["ledger"].clone(), promoted["seq"].clone()]);
     assert_eq!(checked[0], receipt);
-    sandbox.feed(&format!("evolve check-promotion - --key {other}"), &signed).exits(1);
+    let unverified = sandbox.feed(&format!("evolve check-promotion - --key {other} --json"), &signed).exits(1);
+    assert_eq!(unverified.lines()[0]["error"]["code"], "promotion_unverified");
     sandbox.feed(&format!("evolve check-promotion - --key {key}"), signed.replace("\"tune\"", "\"tuna\"")).exits(1);
     sandbox.run("verify run").exits(0);
 }
@@ -80,7 +97,7 @@ fn a_killed_run_resumes_to_the_same_lineage_and_its_reservation_stays_spent() {
     let sandbox = Sandbox::with_ledger();
     prepare(&sandbox, &[], &killing(&sandbox, 3));
     sandbox.run("evolve run run spec.toml");
-    sandbox.run("evolve gate run tune --allow-exec").exits(1).says("has not ended");
+    assert_refused(&sandbox, "evolve gate run tune --allow-exec", "search_unfinished", "has not ended");
     let resumed = sandbox.json("evolve run run spec.toml --threads 3", 0);
     let whole = searched(&[], SCORE, 0).1;
     let evals = whole["spent"]["evals"].as_u64().unwrap();
@@ -89,7 +106,7 @@ fn a_killed_run_resumes_to_the_same_lineage_and_its_reservation_stays_spent() {
     assert_eq!((&budget["spent"]["evals"], &budget["unsettled"]), (&json!(evals + 1), &json!(1)));
     for (edits, script) in [(&[("evals = 100", "evals = 200")][..], killing(&sandbox, 3)), (&[], SCORE.into())] {
         prepare(&sandbox, edits, &script);
-        sandbox.run("evolve run run spec.toml").exits(1).says("another spec or evaluator");
+        assert_refused(&sandbox, "evolve run run spec.toml", "run_committed", "another spec or evaluator");
     }
 }
 
@@ -98,7 +115,7 @@ fn a_budget_never_refills_and_an_overrun_halts_the_run() {
     let (sandbox, summary) = searched(&[("evals = 100", "evals = 3")], SCORE, 0);
     assert_eq!((&summary["ending"], &summary["spent"]["evals"]), (&json!("budget_exhausted"), &json!(3)));
     assert_eq!(sandbox.json("evolve run run spec.toml", 0), summary);
-    sandbox.run("evolve gate run tune --allow-exec").exits(1).says("cannot pay");
+    assert_refused(&sandbox, "evolve gate run tune --allow-exec", "run_budget_exhausted", "cannot pay");
     let sandbox = searched(&[("evals = 100 }", "evals = 5 }\nkeep_for_gate = true")], SCORE, 0).0;
     assert!(sandbox.run("evolve gate run tune --allow-exec --json").lines()[0]["verdict"].is_string());
 
@@ -211,7 +228,7 @@ fn no_renaming_editing_or_killing_wins_back_alpha_or_a_seed() {
     sandbox.run("evolve gate run tune --allow-exec");
     let killed = sandbox.json("evolve gate run tune --allow-exec", 1);
     assert!(killed["verdict"] == "retain" && (killed["alpha"].as_f64().unwrap() - 0.030396).abs() < 1e-6);
-    sandbox.run("evolve gate run twin --allow-exec").exits(1).says("serves once");
+    assert_refused(&sandbox, "evolve gate run twin --allow-exec", "seed_taken", "serves once");
 
     for (seeds, words) in [
         ("seed = 1\ngate_seed = 2", "serves once"),
@@ -220,11 +237,11 @@ fn no_renaming_editing_or_killing_wins_back_alpha_or_a_seed() {
         ("seed = 5\ngate_seed = 5", "is a gate seed"),
     ] {
         prepare(&sandbox, &[("\"tune\"", "\"again\""), ("seed = 1\ngate_seed = 2", seeds)], SCORE);
-        sandbox.run("evolve run run spec.toml").exits(1).says(words);
+        assert_refused(&sandbox, "evolve run run spec.toml", "seed_taken", words);
     }
     prepare(&sandbox, &[("\"tune\"", "\"again\"\nfamily = \"fresh\""), ("gate_seed = 2", "gate_seed = 9")], SCORE);
-    sandbox.run("evolve run run spec.toml").exits(1).says("no family");
-    sandbox.run("evolve family run default --alpha 0.5").exits(1).says("never refills");
+    assert_refused(&sandbox, "evolve run run spec.toml", "unknown_reference", "no family");
+    assert_refused(&sandbox, "evolve family run default --alpha 0.5", "already_exists", "never refills");
     sandbox.run("evolve family run fresh").exits(0);
     prepare(&sandbox, &[("\"tune\"", "\"again\""), ("gate_seed = 2", "gate_seed = 9")], SCORE);
     sandbox.run("evolve run run spec.toml").exits(0);
@@ -257,4 +274,40 @@ fn parameters_keep_their_kinds_and_a_wrong_spec_names_its_field() {
         prepare(&sandbox, &[(old, new), ("\"tune\"", "\"wrong\"")], SCORE);
         sandbox.run("evolve run run spec.toml").exits(2).says(words);
     }
+}
+
+#[test]
+fn a_run_that_does_not_exist_is_not_found() {
+    let sandbox = Sandbox::with_ledger();
+    sandbox.keygen("release", "");
+    for command in
+        ["lineage run x", "budget run x", "gate run x --allow-exec", "promote run x --signing-key release.key"]
+    {
+        let error = sandbox.json(&format!("evolve {command}"), 2)["error"].take();
+        assert_eq!((&error["code"], &error["id"]), (&json!("not_found"), &json!("x")), "{command}");
+    }
+}
+
+#[test]
+fn a_spec_that_is_sent_as_values_runs_as_its_file_does_and_warns_its_caller() {
+    let (by_command, summary) = searched(&[("\"risk\"", "\"absent\"")], SCORE, 0);
+    let files = json!([{"file": {"name": "score.py", "text": SCORE}}]);
+    let text = String::from_utf8(by_command.read("spec.toml")).unwrap();
+    let request = json!({"spec": {"name": "sent", "text": text, "files": files}}).to_string();
+
+    let sandbox = Sandbox::with_ledger();
+    let (noted, notes) = mpsc::channel();
+    let caller = Caller::new(Options::built_in()).at(sandbox.path("run"));
+    let caller = caller.on_note(move |note| noted.send(note.to_owned()).unwrap());
+    let mut answer = Value::Null;
+    let mut run = |caller: &Caller| {
+        ops::named("evolve.run")?.call(caller, &request, |json| {
+            answer = serde_json::from_str(json).unwrap();
+            ControlFlow::Continue(())
+        })
+    };
+    assert_eq!(run(&caller).unwrap_err().code().name(), "usage");
+    assert_eq!(run(&caller.allow_exec()), Ok(Conclusion::Yes));
+    assert_eq!(answer["lineage_digest"], summary["lineage_digest"]);
+    assert!(notes.try_iter().last().unwrap().contains("has no metric \"absent\""));
 }

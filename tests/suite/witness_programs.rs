@@ -1,8 +1,11 @@
 //! Witnesses against programs, and the release gate. They need `python3`, `sh` and GNU `env`.
 
+use std::ops::ControlFlow;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+use sealbook::Options;
+use sealbook::ops::{self, Caller};
 use sealbook::program::{Failure, Loaded};
 use serde_json::{Value, json};
 
@@ -227,7 +230,8 @@ fn retrying_a_flaky_subject_or_stopping_its_run_does_not_help() {
 fn renaming_a_property_dropping_its_class_or_leaving_it_out_does_not_help() {
     let (sandbox, id) = witnessed();
     let renamed = shell(&sandbox, &SHELL.replace("'p'", "'q'"), ". ./subject", HOLDS);
-    sandbox.run(&format!("witness reapply run {id} {renamed} --allow-exec")).exits(1).says("no successor");
+    let error = sandbox.json(&format!("witness reapply run {id} {renamed} --allow-exec"), 1)["error"].take();
+    assert_eq!((&error["code"], &error["id"]), (&json!("not_a_successor"), &json!(renamed)));
     for named in ["", &renamed] {
         sandbox.run(&format!("witness gate run {named}")).exits(1).says("no successor of its property");
     }
@@ -247,7 +251,8 @@ fn append_can_propose_and_never_admit() {
     for kind in ["witness_admitted", "witness_instance"] {
         sandbox.feed("append run --as admission", stored(kind).to_string()).exits(1).says("only by their own commands");
     }
-    sandbox.feed("witness submit run p - --allow-exec --as app", r#"{"actions": []}"#).exits(1).says("may propose");
+    let refused = sandbox.feed("witness submit run p - --allow-exec --as app --json", r#"{"actions": []}"#);
+    assert_eq!(refused.exits(1).says("may propose").lines()[0]["error"]["code"], "not_authorised");
 }
 
 #[test]
@@ -313,4 +318,53 @@ fn a_host_that_ignores_sigchld_learns_each_status_and_never_guesses_one() {
     let mut endless = load(&["sleep", "600"]);
     endless.program.timeout_ms = 50;
     assert_eq!(endless.run(""), Err(Failure::TimedOut));
+}
+
+#[test]
+fn an_id_that_matches_nothing_is_not_found() {
+    let (sandbox, id) = witnessed();
+    let too_short = &id[..5];
+    for (command, missing) in [
+        (format!("show run {too_short}"), too_short),
+        ("replay run abcdefg --allow-exec".into(), "abcdefg"),
+        ("gate run p absent".into(), "absent"),
+        (format!("reapply run {id} absent --allow-exec"), "absent"),
+        (format!("waive run {id} absent --reason none"), "absent"),
+    ] {
+        let error = sandbox.json(&format!("witness {command}"), 2)["error"].take();
+        assert_eq!((&error["code"], &error["id"]), (&json!("not_found"), &json!(missing)), "{command}");
+    }
+}
+
+#[test]
+fn a_spec_that_is_sent_as_values_comes_with_just_the_files_that_it_lists() {
+    let sandbox = Sandbox::with_ledger();
+    let caller = Caller::new(Options::built_in()).at(sandbox.path("run")).allow_exec();
+    let call = |name: &str, request: Value| {
+        let mut answer = Value::Null;
+        let concluded = ops::named(name)?.call(&caller, &request.to_string(), |json| {
+            answer = serde_json::from_str(json).unwrap();
+            ControlFlow::Continue(())
+        });
+        concluded.map(|_| answer)
+    };
+    let send = |listed: &str, given: &[&str]| {
+        let script = r#"#!/bin/sh
+echo '{"outcome": "violated", "class": "bad"}'"#;
+        let file = |name: &&str| json!({"file": {"name": name, "text": script}, "executable": true});
+        let text = format!("name = 'p'\nclasses = ['bad']\ncommand = ['./check']\nfiles = ['{listed}']");
+        let files = Vec::from_iter(given.iter().map(file));
+        call("witness.property", json!({"spec": {"name": "sent", "text": text, "files": files}}))
+    };
+    for (listed, given, words) in [
+        ("check", &[][..], "the request does not hold it"),
+        ("check", &["check", "more"], "does not list it"),
+        ("../check", &["../check"], "stays in the working directory"),
+    ] {
+        let failure = send(listed, given).unwrap_err();
+        assert!(failure.code().name() == "invalid_file" && failure.to_string().contains(words), "{failure:?}");
+    }
+    send("./check", &["check"]).unwrap();
+    let submitted = call("witness.submit", json!({"instance": "p", "case": {"actions": [1]}})).unwrap();
+    assert_eq!((&submitted["outcome"], &submitted["case"]), (&json!("violated"), &json!({"actions": []})));
 }
