@@ -1,15 +1,18 @@
+//! Checking every object of a mirror in place.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::damage::damaged;
 use super::head::{self, Head};
-use super::pieces;
+use super::pieces::{self, Piece};
 use super::tile_audit::TileAudit;
 use super::transfers::in_order;
 use super::{History, Mirror, material, stream};
 use crate::ledger::Observer;
 use crate::proof::{Audit, Expected, audit_with};
+use crate::wal::Cursor;
 use crate::{Digest, Error, Options, Result, State, Verification, VerifierKey};
 
 /// What [`Mirror::audit`] found.
@@ -36,34 +39,55 @@ impl Mirror {
     /// # Errors
     /// Only if it could not look. Damage is a result, not an error.
     pub fn audit(&self, options: &Options, expected: &Expected) -> Result<MirrorAudit> {
+        // The findings that are not those of the main history.
         let mut shared = Verification::clean();
         let mut heads = self.readable_heads(&mut shared)?;
         let main = self.main_origin(&heads, expected, &shared)?;
         // What a later history forgot may be deleted, though an earlier one never heard of that.
         heads.sort_by_key(|head| std::cmp::Reverse(head.origins.len()));
-        let (mut audit, mut histories, mut forgotten, mut private_left) = (None, Vec::new(), BTreeSet::new(), 0);
-        let (nothing, keys) = (Expected::new(), expected.held().map_or(&[][..], |(_, keys)| keys));
+        let mut forgotten = BTreeSet::new();
+
+        let nothing = Expected::new();
+        let keys = expected.held().map_or(&[][..], |(_, keys)| keys);
+        let mut main_audit = None;
+        let mut histories = Vec::new();
+        let mut private_left = 0;
         for head in &heads {
             let is_main = main.as_deref() == Some(head.origin());
             let verify = |observe: Observer<'_>| {
                 let (mut found, state) = self.verify_log(options, head, keys, observe)?;
-                state.iter().try_for_each(|state| self.verify_material(state, head, &mut forgotten, &mut found))?;
+                if let Some(state) = &state {
+                    self.verify_material(state, head, &mut forgotten, &mut found)?;
+                }
                 Ok((found, state))
             };
             let (found, state) = audit_with(if is_main { expected } else { &nothing }, verify)?;
-            let (tip, status) = (head.end.tip, found.verification.status);
-            let (origin, prefix) = (head.origin().into(), head.prefix());
-            histories.push(History { origin, prefix, transactions: tip.next_seq, digest: tip.digest, status });
+            let status = found.verification.status;
+            histories.push(History {
+                origin: head.origin().into(),
+                prefix: head.prefix(),
+                transactions: head.end.tip.next_seq,
+                digest: head.end.tip.digest,
+                status,
+            });
             if is_main {
-                (audit, private_left) = (Some(found), state.iter().flat_map(material::private).count() as u64);
+                main_audit = Some(found);
+                private_left = state.map_or(0, |state| material::private(&state).count() as u64);
             } else {
-                found.verification.findings.into_iter().for_each(|finding| shared.note(status, finding));
+                for finding in found.verification.findings {
+                    shared.note(status, finding);
+                }
             }
         }
-        let of_no_history = || audit_with(&nothing, |_| Ok((Verification::clean(), None))).map(|(audit, _)| audit);
-        let mut audit = audit.map_or_else(of_no_history, Ok)?;
+
+        let mut audit = match main_audit {
+            Some(audit) => audit,
+            None => audit_with(&nothing, |_| Ok((Verification::clean(), None)))?.0,
+        };
         shared.findings.retain(|finding| !audit.verification.findings.contains(finding));
-        shared.findings.into_iter().for_each(|finding| audit.verification.note(shared.status, finding));
+        for finding in shared.findings {
+            audit.verification.note(shared.status, finding);
+        }
         Ok(MirrorAudit { audit, origin: main, private_left, histories })
     }
 
@@ -81,8 +105,10 @@ impl Mirror {
 
     /// The history that is held to what is `expected`. A chosen one may be absent if damage hides it.
     fn main_origin(&self, heads: &[Head], expected: &Expected, found: &Verification) -> Result<Option<String>> {
-        let meant =
-            self.meant(heads).or_else(|unknown| if found.findings.is_empty() { Err(unknown) } else { Ok(None) })?;
+        let meant = match self.meant(heads) {
+            Err(_) if !found.findings.is_empty() => None,
+            meant => meant?,
+        };
         let named = heads.iter().find(|head| expected.held().is_some_and(|(held, _)| held.origin() == head.origin()));
         let longest = heads.iter().max_by_key(|head| head.end.tip.next_seq);
         Ok(meant.or(named).or(longest).map(|head| head.origin().into()))
@@ -95,48 +121,60 @@ impl Mirror {
         keys: &[VerifierKey],
         observe: Observer<'_>,
     ) -> Result<(Verification, Option<State>)> {
-        let (store, prefix, mut found) = (&self.store, head.prefix(), Verification::clean());
-        let (mut ends, mut others) = (BTreeMap::new(), BTreeSet::new());
-        // A forged number must not keep the audit asking for ever.
-        let listed = Head::numbers(store, &prefix, 0)?;
-        if let Some((gap, _)) = (0..).zip(&listed).find(|(expected, number)| expected != *number) {
-            found.absorb::<()>(Err(damaged(&Head::name(&prefix, gap), "the head is missing")))?;
-        }
-        for earlier in
-            in_order(listed.iter().filter(|&&it| it < head.number), |&it| (0, Head::fetch(store, &prefix, it)))
-        {
-            let Some(earlier) = found.absorb(earlier)? else { continue };
-            ends.insert(earlier.end.tip.next_seq, (earlier.number, earlier.end));
-            others.extend(earlier.pieces);
-        }
+        let store = &self.store;
+        let mut found = Verification::clean();
+        let Earlier { ends: mut unmet_ends, pieces: mut unread } = self.earlier_heads(head, &mut found)?;
         let Some(leaves) = found.absorb(pieces::leaves(store, &head.pieces))? else { return Ok((found, None)) };
+
         let mut tiles = TileAudit::new(self, head, keys, &mut found)?;
-        let state =
-            options.verify_batches(head.ledger, stream::batches(store, head, &leaves), &mut found, &mut |batch| {
-                if ends.get(&batch.end().tip.next_seq).is_some_and(|(_, end)| *end == batch.end()) {
-                    ends.remove(&batch.end().tip.next_seq);
-                }
-                tiles.take(batch).and_then(|()| observe(batch))
-            })?;
+        let batches = stream::batches(store, head, &leaves);
+        let state = options.verify_batches(head.ledger, batches, &mut found, &mut |batch| {
+            let reached = batch.end();
+            if unmet_ends.get(&reached.tip.next_seq).is_some_and(|(_, end)| *end == reached) {
+                unmet_ends.remove(&reached.tip.next_seq);
+            }
+            tiles.take(batch)?;
+            observe(batch)
+        })?;
         tiles.finish(&mut found)?;
-        for (number, _) in ends.into_values().filter(|_| state.is_some()) {
-            found.absorb::<()>(Err(damaged(
-                &Head::name(&prefix, number),
-                "the head is not of the log that follows it",
-            )))?;
-        }
-        // After a fault the rest is still looked at, so that one run names every bad object.
+
         if state.is_some() {
-            leaves.iter().for_each(|read| _ = others.remove(read));
+            for (number, _) in unmet_ends.into_values() {
+                let name = Head::name(&head.prefix(), number);
+                found.absorb::<()>(Err(damaged(&name, "the head is not of the log that follows it")))?;
+            }
+            for read in &leaves {
+                unread.remove(read);
+            }
         } else {
-            others.extend(leaves);
+            // After a fault the rest is still looked at, so that one run names every bad object.
+            unread.extend(leaves);
         }
-        for fetched in in_order(others, |piece| piece.fetch(store)) {
-            if !matches!(&fetched, Err(Error::Damaged(again)) if found.findings.contains(again)) {
+        for fetched in in_order(unread, |piece| piece.fetch(store)) {
+            let is_named_already = matches!(&fetched, Err(Error::Damaged(again)) if found.findings.contains(again));
+            if !is_named_already {
                 found.absorb(fetched)?;
             }
         }
         Ok((found, state))
+    }
+
+    fn earlier_heads(&self, last: &Head, found: &mut Verification) -> Result<Earlier> {
+        let prefix = last.prefix();
+        // They are listed and not counted off, since a forged number must not keep the audit asking for ever.
+        let listed = Head::numbers(&self.store, &prefix, 0)?;
+        if let Some((gap, _)) = (0..).zip(&listed).find(|(expected, number)| expected != *number) {
+            found.absorb::<()>(Err(damaged(&Head::name(&prefix, gap), "the head is missing")))?;
+        }
+        let mut earlier = Earlier::default();
+        let numbers = listed.into_iter().filter(|&number| number < last.number);
+        for fetched in in_order(numbers, |number| (0, Head::fetch(&self.store, &prefix, number))) {
+            if let Some(head) = found.absorb(fetched)? {
+                earlier.ends.insert(head.end.tip.next_seq, (head.number, head.end));
+                earlier.pieces.extend(head.pieces);
+            }
+        }
+        Ok(earlier)
     }
 
     fn verify_material(
@@ -146,12 +184,25 @@ impl Mirror {
         forgotten: &mut BTreeSet<Digest>,
         found: &mut Verification,
     ) -> Result<()> {
-        forgotten.extend(state.all_material().filter(|it| it.forgotten).map(|it| it.digest));
-        let held;
-        (held, found.unavailable) = material::sort(state, head);
+        forgotten.extend(state.all_material().filter(|material| material.forgotten).map(|material| material.digest));
+        let (held, unsent) = material::held_and_unsent(state, head);
+        found.unavailable = unsent;
         material::fetch(&self.store, &held, |digest, part| {
-            found.unavailable.extend(part.is_err().then_some(digest));
-            if forgotten.contains(&digest) { Ok(()) } else { found.absorb(part).map(drop) }
+            if part.is_err() {
+                found.unavailable.push(digest);
+            }
+            if !forgotten.contains(&digest) {
+                found.absorb(part)?;
+            }
+            Ok(())
         })
     }
+}
+
+/// What the heads before a history's last one say.
+#[derive(Default)]
+struct Earlier {
+    /// By how many transactions it publishes, a head's number and its end.
+    ends: BTreeMap<u64, (u64, Cursor)>,
+    pieces: BTreeSet<Piece>,
 }

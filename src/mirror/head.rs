@@ -13,6 +13,8 @@ use crate::{Digest, Error, Finding, LedgerId, Result};
 
 const MARKER: &str = "mirror";
 const LAYOUT: u32 = 1;
+/// A digest in hex, between two line breaks.
+const DIGEST_LINE_BYTES: usize = 66;
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -34,8 +36,8 @@ pub(super) struct Head {
 }
 
 /// Where a history's heads and tiles lie. The first history has the root.
-pub(super) fn prefix_of(origin: &str, is_first: bool) -> String {
-    if is_first { String::new() } else { format!("histories/{:.32}/", plain_digest(origin.as_bytes())) }
+pub(super) fn prefix_of(origin: &str, histories_so_far: usize) -> String {
+    if histories_so_far == 1 { String::new() } else { format!("histories/{:.32}/", plain_digest(origin.as_bytes())) }
 }
 
 impl Head {
@@ -48,7 +50,7 @@ impl Head {
     }
 
     pub fn prefix(&self) -> String {
-        prefix_of(self.origin(), self.origins.len() == 1)
+        prefix_of(self.origin(), self.origins.len())
     }
 
     /// The numbers of a history's heads, from `least` on. Other names are ignored.
@@ -78,7 +80,9 @@ pub(super) fn last_heads(store: &Store) -> Result<Vec<Result<Head>>> {
     let later = store.directories("histories")?.into_iter().map(|id| format!("histories/{id}/"));
     let mut heads = Vec::new();
     for prefix in [String::new()].into_iter().chain(later) {
-        heads.extend(Head::numbers(store, &prefix, 0)?.pop().map(|number| Head::fetch(store, &prefix, number).wait()));
+        if let Some(last) = Head::numbers(store, &prefix, 0)?.pop() {
+            heads.push(Head::fetch(store, &prefix, last).wait());
+        }
     }
     Ok(heads)
 }
@@ -105,7 +109,8 @@ pub(super) fn claim(store: &Store, ledger: LedgerId) -> Result<()> {
         return Err(Error::refused(format!("{} mirrors another ledger, {owner}", store.url)));
     }
     let ignores = "the store ignores conditional creation (If-None-Match), so it cannot keep two pushers apart";
-    store.create(MARKER, marker).wait()?.map(drop).ok_or_else(|| Error::refused(ignores))
+    let found_in_the_way = store.create(MARKER, marker).wait()?.is_some();
+    if found_in_the_way { Ok(()) } else { Err(Error::refused(ignores)) }
 }
 
 fn read_marker(bytes: &[u8]) -> Result<LedgerId> {
@@ -124,7 +129,7 @@ fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
-    let (json, rest) = bytes.split_at(bytes.len().saturating_sub(66));
+    let (json, rest) = bytes.split_at(bytes.len().saturating_sub(DIGEST_LINE_BYTES));
     let is_whole = rest == format!("\n{}\n", plain_digest(json)).as_bytes();
     let value = is_whole.then(|| serde_json::from_slice(json).ok()).flatten();
     value.ok_or_else(|| damaged(name, "the object is cut or has changed"))

@@ -14,7 +14,8 @@ use crate::{Digest, Error, Reader, Result, State};
 
 /// The name and size of each part.
 fn parts(material: &Material) -> impl Iterator<Item = (String, u64)> + use<> {
-    let (digest, bytes, part) = (material.digest, material.bytes, PIECE_BYTES as u64);
+    let Material { digest, bytes, .. } = *material;
+    let part = PIECE_BYTES as u64;
     (0..bytes.div_ceil(part).max(1)).map(move |number| {
         let suffix = if number == 0 { String::new() } else { format!(".{number}") };
         (format!("material/{digest}{suffix}"), part.min(bytes - number * part))
@@ -37,15 +38,15 @@ pub(super) fn send(reader: &Reader, material: &Material, shelf: &mut Shelf<'_>) 
 }
 
 /// The public material that the ledger retains: that which the mirror holds, and that which it never got.
-pub(super) fn sort(state: &State, head: &Head) -> (Vec<Material>, Vec<Digest>) {
-    let public = state.all_material().filter(|it| !it.forgotten && !it.private);
-    let (unsent, held): (Vec<_>, Vec<_>) = public.partition(|it| head.unsent.contains(&it.digest));
-    (held, unsent.iter().map(|it| it.digest).collect())
+pub(super) fn held_and_unsent(state: &State, head: &Head) -> (Vec<Material>, Vec<Digest>) {
+    let public = state.all_material().filter(|material| !material.forgotten && !material.private);
+    let (unsent, held): (Vec<_>, Vec<_>) = public.partition(|material| head.unsent.contains(&material.digest));
+    (held, unsent.iter().map(|material| material.digest).collect())
 }
 
 /// The size of each piece of private material, which no mirror holds.
 pub(super) fn private(state: &State) -> impl Iterator<Item = u64> {
-    state.all_material().filter(|it| it.private && !it.forgotten).map(|it| it.bytes)
+    state.all_material().filter(|material| material.private && !material.forgotten).map(|material| material.bytes)
 }
 
 /// Fetches all of `held` in order, and shows `take` each part. A file ends with `None`, or with its damage.
@@ -73,6 +74,7 @@ pub(super) fn fetch(
                 Err(damaged(&format!("material/{}", material.digest), "the object, or a part of it, has changed"))
             }
             Err(damage @ Error::Damaged(_)) => {
+                // The rest of this file's parts are still to come, so the fetching starts again after it.
                 fetched = fetch_from(index + 1);
                 Err(damage)
             }

@@ -17,6 +17,8 @@ pub(super) const PIECE_BYTES: usize = 8 << 20;
 /// Pieces that come to no more than this are sent again as one. Others are listed in an index.
 const MERGED_BYTES: u64 = 1 << 20;
 const BASE: usize = 16;
+/// Indexes that lead to more pieces than this are taken for damage.
+const MOST_PIECES: usize = 1 << 22;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Piece {
@@ -28,6 +30,14 @@ pub(super) struct Piece {
 }
 
 impl Piece {
+    fn of_batches(bytes: &[u8], rank: u8) -> Self {
+        Self { digest: plain_digest(bytes), bytes: bytes.len() as u64, rank, index: false }
+    }
+
+    fn of_index(bytes: &[u8], rank: u8) -> Self {
+        Self { index: true, ..Self::of_batches(bytes, rank) }
+    }
+
     pub fn name(&self) -> String {
         format!("objects/{}", self.digest)
     }
@@ -56,13 +66,18 @@ pub(super) fn leaves(store: &Store, listed: &[Piece]) -> Result<Vec<Piece>> {
         let upper = std::mem::take(&mut pieces);
         let mut indexes = in_order(upper.iter().filter(|piece| piece.index), |index| index.fetch(store));
         for piece in &upper {
-            let Some((_, bytes)) = piece.index.then(|| indexes.next()).flatten().transpose()? else {
+            let fetched = if piece.index { indexes.next().transpose()? } else { None };
+            let Some((_, bytes)) = fetched else {
                 pieces.push(*piece);
                 continue;
             };
-            let inner = serde_json::from_slice::<[Piece; BASE]>(&bytes).ok();
-            let inner = inner.filter(|inner| inner.iter().all(|it| it.rank < piece.rank) && pieces.len() < 1 << 22);
-            pieces.extend(inner.ok_or_else(|| damaged(&piece.name(), "the object is not an index"))?);
+            // Ranks must fall, so that no index leads back to itself.
+            match serde_json::from_slice::<[Piece; BASE]>(&bytes) {
+                Ok(inner) if inner.iter().all(|lower| lower.rank < piece.rank) && pieces.len() < MOST_PIECES => {
+                    pieces.extend(inner);
+                }
+                _ => return Err(damaged(&piece.name(), "the object is not an index")),
+            }
         }
     }
     Ok(pieces)
@@ -77,26 +92,32 @@ pub(super) struct Shelf<'a> {
 
 impl Shelf<'_> {
     pub fn add(&mut self, batches: Vec<u8>) -> Result<()> {
-        self.upload(batches, 0, false)?;
+        self.upload(Piece::of_batches(&batches, 0), batches)?;
         while let Some(last) = self.pieces.last_chunk::<BASE>().copied()
             && let [Piece { rank, .. }, ..] = last
             && last.iter().all(|piece| piece.rank == rank)
         {
             self.pieces.truncate(self.pieces.len() - BASE);
-            let is_small = last.iter().all(|it| !it.index && it.bytes <= MERGED_BYTES)
-                && last.iter().map(|it| it.bytes).sum::<u64>() <= MERGED_BYTES;
-            if is_small {
-                self.uploads.finish()?;
-            }
-            match is_small.then(|| self.merged(&last)) {
-                // A lost piece is for `verify` to name. It must not keep later transactions from the mirror.
-                None | Some(Err(Error::Damaged(_))) => {
-                    self.upload(serde_json::to_vec(&last).map_err(Error::invalid)?, rank.saturating_add(1), true)?;
-                }
-                Some(merged) => self.upload(merged?, rank.saturating_add(1), false)?,
-            }
+            self.combine(&last, rank.saturating_add(1))?;
         }
         Ok(())
+    }
+
+    /// Adds one piece in the place of these: their batches together if they are small, and otherwise an index.
+    fn combine(&mut self, pieces: &[Piece], rank: u8) -> Result<()> {
+        let is_small = pieces.iter().all(|piece| !piece.index && piece.bytes <= MERGED_BYTES)
+            && pieces.iter().map(|piece| piece.bytes).sum::<u64>() <= MERGED_BYTES;
+        if is_small {
+            self.uploads.finish()?;
+            match self.merged(pieces) {
+                Ok(batches) => return self.upload(Piece::of_batches(&batches, rank), batches),
+                // A lost piece is for `verify` to name. It must not keep later transactions from the mirror.
+                Err(Error::Damaged(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let index = serde_json::to_vec(pieces).map_err(Error::invalid)?;
+        self.upload(Piece::of_index(&index, rank), index)
     }
 
     fn merged(&mut self, pieces: &[Piece]) -> Result<Vec<u8>> {
@@ -104,8 +125,7 @@ impl Shelf<'_> {
         Ok(fetched.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn upload(&mut self, bytes: Vec<u8>, rank: u8, index: bool) -> Result<()> {
-        let piece = Piece { digest: plain_digest(&bytes), bytes: bytes.len() as u64, rank, index };
+    fn upload(&mut self, piece: Piece, bytes: Vec<u8>) -> Result<()> {
         self.pieces.push(piece);
         self.uploads.run(piece.bytes, self.store.ensure(&piece.name(), bytes))
     }

@@ -1,3 +1,5 @@
+//! Sending a mirror what it lacks.
+
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -50,30 +52,40 @@ impl Mirror {
     /// [`Error::Refused`] if the ledger does not extend the mirror's, or the store ignores conditional
     /// creation. After any error the mirror is valid at its last head, and the push can be run again.
     pub fn push(&self, reader: &Reader, key: Option<&SigningKey>) -> Result<Pushed> {
-        let (store, mut added) = (&self.store, 0);
-        let before = (store.bytes_sent.load(Relaxed), store.requests.load(Relaxed));
+        let store = &self.store;
+        let bytes_before = store.bytes_sent.load(Relaxed);
+        let requests_before = store.requests.load(Relaxed);
         let mut state = reader.understood_state()?;
         head::claim(store, state.ledger_id())?;
         let hint = format!("mirror-{:.16}", plain_digest(store.url.as_bytes()));
+        let mut added = 0;
+        // The number of a head that was there already when this push tried to create it.
         let mut taken = None;
         let head = loop {
             let last = self.last_head(&state, reader.load_from_cache(&hint))?;
-            if let Some(number) = taken.filter(|_| last.as_ref().map(|last| last.number) < taken) {
+            if let Some(number) = taken
+                && last.as_ref().is_none_or(|last| last.number < number)
+            {
                 return Err(store.stuck(&format!("head {number}")));
             }
             let next = self.upload(reader, &state, last.as_ref())?;
             let had = last.as_ref().map_or(0, |last| last.end.tip.next_seq);
-            if let Some(last) = last.filter(|last| (last.end, &last.unsent) == (next.end, &next.unsent)) {
+            if let Some(last) = last.filter(|last| last.end == next.end && last.unsent == next.unsent) {
                 break last;
-            } else if next.publish(store)? {
+            }
+            if next.publish(store)? {
                 added = next.end.tip.next_seq - had;
                 break next;
             }
             // A rival took the number, or the reply to our own write was lost. Either way, look again.
-            (state, taken) = (reader.understood_state()?, Some(next.number));
+            state = reader.understood_state()?;
+            taken = Some(next.number);
         };
         reader.save_in_cache(&hint, &head.number);
-        let checkpoint_size = key.map(|key| tiles::publish(store, reader, &head, key)).transpose()?.flatten();
+        let checkpoint_size = match key {
+            Some(key) => tiles::publish(store, reader, &head, key)?,
+            None => None,
+        };
         let private = Vec::from_iter(material::private(&state));
         Ok(Pushed {
             origin: head.origin().into(),
@@ -86,14 +98,14 @@ impl Mirror {
             private_bytes_left: private.iter().sum(),
             unavailable: head.unsent,
             checkpoint_size,
-            bytes_sent: store.bytes_sent.load(Relaxed) - before.0,
-            requests: store.requests.load(Relaxed) - before.1,
+            bytes_sent: store.bytes_sent.load(Relaxed) - bytes_before,
+            requests: store.requests.load(Relaxed) - requests_before,
         })
     }
 
     /// The `hint` only shortens the listing.
     fn last_head(&self, state: &State, hint: Option<u64>) -> Result<Option<Head>> {
-        let prefix = head::prefix_of(state.origin(), state.origins().count() == 1);
+        let prefix = head::prefix_of(state.origin(), state.origins().count());
         let mut last = Head::numbers(&self.store, &prefix, hint.unwrap_or(0))?.pop();
         if last.is_none() && hint.is_some_and(|hint| hint > 0) {
             last = Head::numbers(&self.store, &prefix, 0)?.pop();
@@ -109,11 +121,12 @@ impl Mirror {
         let mut scan = self.scan_after(reader, next.end)?;
         let mut shelf =
             Shelf { store: &self.store, pieces: std::mem::take(&mut next.pieces), uploads: Transfers::new() };
-        let (mut piece, mut wanted) = (Vec::new(), BTreeSet::from_iter(next.unsent.drain(..)));
+        let mut wanted_material = BTreeSet::from_iter(next.unsent.drain(..));
+        let mut piece = Vec::new();
         while next.end.tip.next_seq < state.transactions() {
             let batch = scan.next()?.ok_or_else(|| reader.no_such(next.end.tip.next_seq))?;
             next.origins.extend(crate::ledger::origins_in(&batch));
-            wanted.extend(crate::ledger::material_in(&batch));
+            wanted_material.extend(crate::ledger::material_in(&batch));
             batch.append_to(&mut piece, state.ledger_id());
             next.end = batch.end();
             if piece.len() >= PIECE_BYTES {
@@ -128,14 +141,19 @@ impl Mirror {
                 "the ledger's history changed during the push, or its cache is wrong; push again",
             ));
         }
-        for digest in wanted {
+        for digest in wanted_material {
             let is_settled = match state.material(digest) {
-                Some(it) => it.private || it.forgotten || material::send(reader, &it, &mut shelf)?,
+                Some(retained) => {
+                    retained.private || retained.forgotten || material::send(reader, &retained, &mut shelf)?
+                }
                 None => false,
             };
-            next.unsent.extend((!is_settled).then_some(digest));
+            if !is_settled {
+                next.unsent.push(digest);
+            }
         }
-        shelf.uploads.finish().map(|()| Head { pieces: shelf.pieces, ..next })
+        shelf.uploads.finish()?;
+        Ok(Head { pieces: shelf.pieces, ..next })
     }
 
     /// A scan that goes on from the mirror's `end`, if the ledger has a batch that ends there too.
@@ -147,7 +165,8 @@ impl Mirror {
             Some(_) => "the two have diverged, as copies do that are both written to",
             None => "the ledger has fewer, so it is an older copy; restore from the mirror",
         };
-        let (count, url) = (end.tip.next_seq, &self.store.url);
+        let count = end.tip.next_seq;
+        let url = &self.store.url;
         Err(Error::refused(format!("the ledger does not extend the {count} transactions at {url}: {fault}")))
     }
 }

@@ -1,3 +1,5 @@
+//! Rebuilding a ledger from its mirror.
+
 use std::path::Path;
 
 use serde::Serialize;
@@ -35,34 +37,34 @@ impl Mirror {
     /// [chosen](Self::history), or whatever keeps the log from verifying.
     pub fn restore(&self, options: &Options, path: impl AsRef<Path>) -> Result<Restored> {
         let store = &self.store;
-        // The heads say all that the marker does, and a history that was chosen needs no other.
-        let needed = |fault: &Error| !matches!(fault, Error::Damaged(_));
-        head::check_marker(store).err().filter(needed).map_or(Ok(()), Err)?;
-        let heads = head::last_heads(store)?
-            .into_iter()
-            .filter(|it| self.chosen.is_none() || it.as_ref().err().is_none_or(needed));
-        let heads = heads.collect::<Result<Vec<_>>>()?;
+        let heads = self.heads_to_restore_from()?;
         let head = self.meant(&heads)?.ok_or_else(|| self.undecided(&heads))?;
         let leaves = pieces::leaves(store, &head.pieces)?;
-        let (mut next, mut unmet) =
-            (stream::batches(store, head, &leaves), Vec::from_iter(heads.iter().map(|it| it.end)));
+        let mut next_batch = stream::batches(store, head, &leaves);
+        let mut unmet_ends = Vec::from_iter(heads.iter().map(|head| head.end));
         let mut copy = Restoring::begin(options, path.as_ref(), head.ledger, || {
-            next().inspect(|batch| batch.iter().for_each(|batch| unmet.retain(|end| *end != batch.end())))
+            let batch = next_batch()?;
+            if let Some(batch) = &batch {
+                unmet_ends.retain(|end| *end != batch.end());
+            }
+            Ok(batch)
         })?;
         // A copy that had diverged can claim to continue a history whose last transactions it lacks.
-        if self.chosen.is_none() && !unmet.is_empty() {
+        if self.chosen.is_none() && !unmet_ends.is_empty() {
             return Err(self.undecided(&heads));
         }
         let private_left = material::private(&copy.state).count() as u64;
-        let (held, mut unavailable) = material::sort(&copy.state, head);
+        let (held, mut unavailable) = material::held_and_unsent(&copy.state, head);
         material::fetch(store, &held, |digest, part| match part {
             Ok(Some(bytes)) => copy.add_material(bytes),
-            whole => {
-                unavailable.extend(whole.is_err().then_some(digest));
-                copy.end_material(whole.ok().map(|_| digest))
+            Ok(None) => copy.end_material(Some(digest)),
+            Err(_) => {
+                unavailable.push(digest);
+                copy.end_material(None)
             }
         })?;
-        let (tip, origin) = (head.end.tip, copy.finish()?);
+        let tip = head.end.tip;
+        let origin = copy.finish()?;
         Ok(Restored {
             transactions: tip.next_seq,
             digest: tip.digest,
@@ -73,12 +75,31 @@ impl Mirror {
         })
     }
 
+    /// The last head of each history. Damage to what a restore can do without is passed over.
+    fn heads_to_restore_from(&self) -> Result<Vec<Head>> {
+        match head::check_marker(&self.store) {
+            // The heads say all that the marker does.
+            Ok(()) | Err(Error::Damaged(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let mut heads = Vec::new();
+        for head in head::last_heads(&self.store)? {
+            match head {
+                // A history that was chosen needs no other.
+                Err(Error::Damaged(_)) if self.chosen.is_some() => {}
+                head => heads.push(head?),
+            }
+        }
+        Ok(heads)
+    }
+
     fn undecided(&self, heads: &[Head]) -> Error {
         if heads.is_empty() {
             return self.empty();
         }
-        let each =
-            Vec::from_iter(heads.iter().map(|it| format!("{} ({} transactions)", it.origin(), it.end.tip.next_seq)));
+        let each = Vec::from_iter(
+            heads.iter().map(|head| format!("{} ({} transactions)", head.origin(), head.end.tip.next_seq)),
+        );
         Error::refused(format!(
             "no history holds all that the others do; choose one with --history: {}",
             each.join(", ")

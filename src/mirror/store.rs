@@ -68,7 +68,8 @@ impl Store {
         name: &str,
         then: impl FnOnce(Option<Fetched>) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        let (client, name) = (self.client.clone(), name.to_owned());
+        let client = self.client.clone();
+        let name = name.to_owned();
         self.background.spawn(async move { then(client.get(&name).await?) })
     }
 
@@ -78,16 +79,24 @@ impl Store {
 
     /// Starts to create an object. It gives the size of the one that is there already, if one is.
     pub fn create(&self, name: &str, bytes: impl Into<Bytes>) -> Pending<Option<u64>> {
-        let (client, name, bytes) = (self.client.clone(), name.to_owned(), bytes.into());
+        let client = self.client.clone();
+        let name = name.to_owned();
+        let bytes = bytes.into();
         self.background.spawn(async move { client.create(&name, bytes).await })
     }
 
     /// Starts to create an object whose name says what its bytes are, so one that is there will do.
     pub fn ensure(&self, name: &str, bytes: impl Into<Bytes>) -> Pending<()> {
-        let (client, name, bytes) = (self.client.clone(), name.to_owned(), bytes.into());
+        let client = self.client.clone();
+        let name = name.to_owned();
+        let bytes = bytes.into();
         self.background.spawn(async move {
-            let (len, known) = (bytes.len(), if bytes.len() > WORTH_ASKING { client.size(&name).await? } else { None });
-            match if known.is_some() { known } else { client.create(&name, bytes).await? } {
+            let len = bytes.len();
+            let mut size_there = if len > WORTH_ASKING { client.size(&name).await? } else { None };
+            if size_there.is_none() {
+                size_there = client.create(&name, bytes).await?;
+            }
+            match size_there {
                 Some(found) if found != len as u64 => {
                     Err(damaged(&name, "the object has other bytes; delete it, and push again"))
                 }
@@ -98,16 +107,21 @@ impl Store {
 
     /// Replaces an object, unless it has changed since it was `seen`. Returns whether it did.
     pub fn replace(&self, name: &str, seen: &Fetched, bytes: Vec<u8>) -> Result<bool> {
-        let (mut mode, mut _turn) = (PutMode::Update(seen.version.clone()), None);
+        let Writer::Directory(directory) = &self.writer else {
+            return self.put_and_wait(name, bytes, PutMode::Update(seen.version.clone()));
+        };
         // A directory has no conditional replacement, so pushers take turns.
-        if let Writer::Directory(directory) = &self.writer {
-            let locked = fs::File::open(directory).and_then(|turn| turn.lock().map(|()| turn));
-            (mode, _turn) = (PutMode::Overwrite, Some(locked.map_err(|error| Error::io("lock", directory, error))?));
-            if self.get(name)?.is_none_or(|now| now.bytes != seen.bytes) {
-                return Ok(false);
-            }
+        let locked = fs::File::open(directory).and_then(|turn| turn.lock().map(|()| turn));
+        let _turn = locked.map_err(|error| Error::io("lock", directory, error))?;
+        if self.get(name)?.is_none_or(|now| now.bytes != seen.bytes) {
+            return Ok(false);
         }
-        let (client, name) = (self.client.clone(), name.to_owned());
+        self.put_and_wait(name, bytes, PutMode::Overwrite)
+    }
+
+    fn put_and_wait(&self, name: &str, bytes: Vec<u8>, mode: PutMode) -> Result<bool> {
+        let client = self.client.clone();
+        let name = name.to_owned();
         self.background.spawn(async move { client.put(&name, bytes.into(), mode).await }).wait()
     }
 
@@ -125,13 +139,16 @@ impl Store {
 
     /// The names under `prefix` that sort after `after`, in order and without the prefix.
     pub fn list(&self, prefix: &str, after: &str) -> Result<Vec<String>> {
-        let (client, prefix, after) = (self.client.clone(), prefix.to_owned(), after.to_owned());
+        let client = self.client.clone();
+        let prefix = prefix.to_owned();
+        let after = after.to_owned();
         let list = async move {
             client.requests.fetch_add(1, Relaxed);
             // Some servers list nothing after an offset that lies outside the prefix.
-            let listed = match (Path::from(&*prefix), after.as_str()) {
-                (under, "") => client.objects.list(Some(&under)),
-                (under, after) => client.objects.list_with_offset(Some(&under), &under.clone().join(after)),
+            let under = Path::from(&*prefix);
+            let listed = match after.as_str() {
+                "" => client.objects.list(Some(&under)),
+                after => client.objects.list_with_offset(Some(&under), &under.clone().join(after)),
             };
             let names = listed.map_ok(|found| found.location.as_ref().trim_start_matches(&prefix).to_owned());
             let mut names: Vec<_> =
@@ -167,8 +184,14 @@ impl Client {
             }
             _ => return Err(wrong()),
         };
-        let (requests, bytes_sent) = Default::default();
-        Ok(Self { url: text.trim_end_matches('/').into(), warnings, objects, writer, requests, bytes_sent })
+        Ok(Self {
+            url: text.trim_end_matches('/').into(),
+            warnings,
+            objects,
+            writer,
+            requests: AtomicU64::new(0),
+            bytes_sent: AtomicU64::new(0),
+        })
     }
 
     async fn get(&self, name: &str) -> Result<Option<Fetched>> {
@@ -211,7 +234,8 @@ impl Client {
         self.bytes_sent.fetch_add(bytes.len() as u64, Relaxed);
         match &self.writer {
             Writer::Directory(root) => {
-                let (root, object) = (root.clone(), name.to_owned());
+                let root = root.clone();
+                let object = name.to_owned();
                 let written = tokio::task::spawn_blocking(move || directory::put(&root, &object, &bytes, &mode));
                 written.await.map_err(|error| self.failed("write", name, &error))?
             }

@@ -17,7 +17,9 @@ pub(super) fn batches<'a>(
     leaves: &'a [Piece],
 ) -> impl FnMut() -> Result<Option<Batch>> + Send + 'a {
     let mut pieces = in_order(leaves, |piece| piece.fetch(store));
-    let (mut at, mut current) = (Cursor::default(), None::<(Piece, Bytes)>);
+    let mut at = Cursor::default();
+    // The piece that is being read, with the rest of its bytes.
+    let mut current = None::<(Piece, Bytes)>;
     let mut origins = Vec::new();
     move || loop {
         if let Some((piece, rest)) = current.as_mut().filter(|(_, rest)| !rest.is_empty()) {
@@ -26,19 +28,17 @@ pub(super) fn batches<'a>(
                 Error::Damaged(fault) => Error::Damaged(Finding::new(piece.name(), offset, fault.message)),
                 other => other,
             })?;
-            (at, *rest) = (batch.end(), rest.slice(len..));
+            at = batch.end();
+            *rest = rest.slice(len..);
             origins.extend(crate::ledger::origins_in(&batch));
             return Ok(Some(batch));
         }
         current = pieces.next().transpose()?;
         if current.is_none() {
-            let fault =
-                || damaged(&Head::name(&head.prefix(), head.number), "the head does not describe its own pieces");
-            return if (at, &origins) == (head.end, &head.origins) && at.tip.next_seq > 0 {
-                Ok(None)
-            } else {
-                Err(fault())
-            };
+            if at == head.end && origins == head.origins && at.tip.next_seq > 0 {
+                return Ok(None);
+            }
+            return Err(damaged(&Head::name(&head.prefix(), head.number), "the head does not describe its own pieces"));
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Checking a mirror's tiles and checkpoint against its log.
+
 use super::Mirror;
 use super::damage::damaged;
 use super::head::Head;
@@ -19,7 +21,8 @@ pub(super) struct TileAudit<'a> {
 
 impl<'a> TileAudit<'a> {
     pub fn new(mirror: &'a Mirror, head: &'a Head, keys: &[VerifierKey], found: &mut Verification) -> Result<Self> {
-        let checkpoint = found.absorb(tiles::fetch_checkpoint(&mirror.store, &head.prefix()))?.flatten().map(|it| it.0);
+        let served = found.absorb(tiles::fetch_checkpoint(&mirror.store, &head.prefix()))?.flatten();
+        let checkpoint = served.map(|(checkpoint, _)| checkpoint);
         if checkpoint.as_ref().is_some_and(|served| served.has_wrong_signature(keys)) {
             found.absorb::<()>(Err(damaged(&(head.prefix() + "checkpoint"), "the checkpoint's signature is wrong")))?;
         }
@@ -36,7 +39,9 @@ impl<'a> TileAudit<'a> {
     pub fn take(&mut self, batch: &Batch) -> Result<()> {
         let covered = self.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.size());
         for stored in batch.transactions().take_while(|stored| stored.before.next_seq < covered) {
-            self.edge.push(stored.digest).into_iter().try_for_each(|tile| self.compare(tile))?;
+            for tile in self.edge.push(stored.digest) {
+                self.compare(tile)?;
+            }
         }
         Ok(())
     }
@@ -53,22 +58,28 @@ impl<'a> TileAudit<'a> {
 
     pub fn finish(mut self, found: &mut Verification) -> Result<()> {
         let Some(checkpoint) = self.checkpoint.take() else { return Ok(()) };
-        let (prefix, store) = (self.head.prefix(), &self.mirror.store);
+        let prefix = self.head.prefix();
         let fault = if self.edge.size == checkpoint.size() {
-            self.edge.partial(0).into_iter().try_for_each(|tile| self.compare(tile))?;
-            let agrees = (checkpoint.origin(), checkpoint.root()) == (self.head.origin(), self.edge.root());
+            for tile in self.edge.partial(0) {
+                self.compare(tile)?;
+            }
+            let agrees = checkpoint.origin() == self.head.origin() && checkpoint.root() == self.edge.root();
             (!agrees).then_some("the checkpoint is not of the log beside it")
         } else {
             // A pusher may have moved on since the head was read.
             let is_ahead = checkpoint.size() > self.head.end.tip.next_seq;
-            let is_last = Head::numbers(store, &prefix, self.head.number)?.len() <= 1;
+            let is_last = Head::numbers(&self.mirror.store, &prefix, self.head.number)?.len() <= 1;
             (is_ahead && is_last).then_some("the checkpoint covers more than the last head, so later heads are missing")
         };
-        self.found.absorb(fault.map_or(Ok(()), |fault| Err(damaged(&(prefix + "checkpoint"), fault))))?;
+        if let Some(fault) = fault {
+            self.found.absorb::<()>(Err(damaged(&(prefix + "checkpoint"), fault)))?;
+        }
         while let Some(outcome) = self.fetches.next() {
             self.found.absorb(outcome)?;
         }
-        self.found.findings.into_iter().for_each(|finding| found.note(Health::Damaged, finding));
+        for finding in self.found.findings {
+            found.note(Health::Damaged, finding);
+        }
         Ok(())
     }
 }

@@ -24,7 +24,8 @@ pub(super) struct Edge {
 impl Edge {
     /// Adds a transaction, and returns the tiles that it fills.
     pub fn push(&mut self, transaction: Digest) -> Vec<Tile> {
-        let (mut full, mut hash) = (Vec::new(), leaf_hash(&transaction));
+        let mut full = Vec::new();
+        let mut hash = leaf_hash(&transaction);
         self.size += 1;
         self.entries.push(transaction);
         if self.size.is_multiple_of(WIDTH) {
@@ -62,9 +63,8 @@ impl Edge {
         let counts = std::iter::successors(Some(edge.size), |count| Some(count / WIDTH).filter(|&above| above > 0));
         for (level, count) in counts.enumerate() {
             let tile = format!("{prefix}{}", name(level, count / WIDTH, (count % WIDTH) as usize));
-            let bytes = if count.is_multiple_of(WIDTH) { None } else { store.get(&tile)? }
-                .map(|it| it.bytes)
-                .unwrap_or_default();
+            let fetched = if count.is_multiple_of(WIDTH) { None } else { store.get(&tile)? };
+            let bytes = fetched.map(|fetched| fetched.bytes).unwrap_or_default();
             if bytes.len() as u64 != count % WIDTH * 32 {
                 return Err(damaged(&tile, "the tile is missing or cut"));
             }
@@ -102,7 +102,8 @@ fn hashes(tile: &[u8]) -> Vec<Digest> {
 
 /// The roots of the full subtrees over a row, from the right.
 fn peaks(row: &[Digest]) -> impl Iterator<Item = Digest> + use<> {
-    let (mut row, mut peaks) = (row.to_vec(), Vec::new());
+    let mut row = row.to_vec();
+    let mut peaks = Vec::new();
     while !row.is_empty() {
         let (pairs, odd) = row.as_chunks();
         peaks.extend(odd);
@@ -137,49 +138,101 @@ pub(super) fn fetch_checkpoint(store: &Store, prefix: &str) -> Result<Option<(Ch
 
 /// Brings the tiles and the checkpoint up to `head`, and returns the checkpoint's size if it is this key's.
 pub(super) fn publish(store: &Store, reader: &Reader, head: &Head, key: &SigningKey) -> Result<Option<u64>> {
-    let (prefix, tip) = (head.prefix(), head.end.tip);
-    let mut tried = None;
-    let is_ours = |checkpoint: &Checkpoint| checkpoint.check(std::slice::from_ref(key.verifier())).is_ok();
+    let publisher = Publisher { store, reader, head, key, prefix: head.prefix() };
+    let name = format!("{}checkpoint", publisher.prefix);
+    let mut size_at_last_try = None;
     loop {
-        let last = fetch_checkpoint(store, &prefix)?;
-        let had = last.as_ref().map_or(0, |(checkpoint, _)| checkpoint.size());
-        if had >= tip.next_seq {
-            return Ok(last.filter(|(checkpoint, _)| is_ours(checkpoint)).map(|_| had));
-        } else if tried.replace(had) >= Some(had) {
-            return Err(store.stuck(&(prefix + "checkpoint")));
+        let served = fetch_checkpoint(store, &publisher.prefix)?;
+        let last = served.as_ref().map(|(checkpoint, _)| checkpoint);
+        let last_size = last.map_or(0, Checkpoint::size);
+        let ours = last.filter(|checkpoint| checkpoint.check(std::slice::from_ref(key.verifier())).is_ok());
+        if last_size >= head.end.tip.next_seq {
+            return Ok(ours.map(Checkpoint::size));
         }
+        // A write that lost to a rival must find the rival's larger checkpoint.
+        if size_at_last_try.is_some_and(|tried| tried >= last_size) {
+            return Err(store.stuck(&name));
+        }
+        size_at_last_try = Some(last_size);
+
         // Tiles are built on only if this key vouched for them. Otherwise all are worked out again.
-        let resumed = last.as_ref().filter(|(checkpoint, _)| is_ours(checkpoint));
-        let mut edge = resumed.map_or_else(|| Ok(Edge::default()), |(it, _)| Edge::fetch(store, &prefix, it))?;
-        let diverged =
-            || Error::refused(format!("the ledger does not extend the checkpoint at {}/{prefix}", store.url));
-        if let Some(seq) = edge.size.checked_sub(1) {
-            let entries = reader.entries(seq - seq % WIDTH..=seq).map(|entry| Ok(entry?.digest()));
-            let entries = entries.collect::<Result<Vec<_>>>()?;
-            edge.ends_with(store, &prefix, &entries)?.then_some(()).ok_or_else(diverged)?;
-            edge.entries = if edge.size.is_multiple_of(WIDTH) { Vec::new() } else { entries };
-        }
-        let (mut uploads, mut reached) = (Transfers::new(), None);
-        let mut upload =
-            |(name, bytes): Tile| uploads.run(bytes.len() as u64, store.ensure(&(prefix.clone() + &name), bytes));
-        for entry in reader.entries(edge.size..tip.next_seq) {
-            let full = edge.push(*reached.insert(entry?.digest()));
-            if last.as_ref().is_some_and(|(it, _)| it.size() == edge.size && it.root() != edge.root()) {
-                return Err(diverged());
-            }
-            full.into_iter().filter(|_| edge.size > had).try_for_each(&mut upload)?;
-        }
-        (reached == Some(tip.digest)).then_some(()).ok_or_else(diverged)?;
-        edge.partial(had).into_iter().try_for_each(upload)?;
-        uploads.finish()?;
-        let (name, note) =
-            (prefix.clone() + "checkpoint", Checkpoint::sign(head.origin(), edge.size, edge.root(), key)?);
-        let is_written = match &last {
-            Some((_, seen)) => store.replace(&name, seen, note.to_string().into())?,
-            None => store.create(&name, note.to_string()).wait()?.is_none(),
+        let mut edge = match ours {
+            Some(checkpoint) => publisher.resume_from(checkpoint)?,
+            None => Edge::default(),
+        };
+        publisher.upload_tiles(&mut edge, last)?;
+        let note = publisher.sign(&edge)?;
+        let is_written = match &served {
+            Some((_, seen)) => store.replace(&name, seen, note.into())?,
+            None => store.create(&name, note).wait()?.is_none(),
         };
         if is_written {
             return Ok(Some(edge.size));
         }
+    }
+}
+
+/// The steps of [`publish`].
+struct Publisher<'a> {
+    store: &'a Store,
+    reader: &'a Reader,
+    head: &'a Head,
+    key: &'a SigningKey,
+    prefix: String,
+}
+
+impl Publisher<'_> {
+    /// The edge under a checkpoint, once the ledger is shown to chain from it.
+    fn resume_from(&self, checkpoint: &Checkpoint) -> Result<Edge> {
+        let mut edge = Edge::fetch(self.store, &self.prefix, checkpoint)?;
+        let Some(seq) = edge.size.checked_sub(1) else { return Ok(edge) };
+        let in_last_tile = self.reader.entries(seq - seq % WIDTH..=seq).map(|entry| Ok(entry?.digest()));
+        let entries = in_last_tile.collect::<Result<Vec<_>>>()?;
+        if !edge.ends_with(self.store, &self.prefix, &entries)? {
+            return Err(self.diverged());
+        }
+        if !edge.size.is_multiple_of(WIDTH) {
+            edge.entries = entries;
+        }
+        Ok(edge)
+    }
+
+    /// Takes the edge up to the head, and uploads the tiles that the `last` checkpoint did not have.
+    fn upload_tiles(&self, edge: &mut Edge, last: Option<&Checkpoint>) -> Result<()> {
+        let last_size = last.map_or(0, Checkpoint::size);
+        let tip = self.head.end.tip;
+        let mut uploads = Transfers::new();
+        let mut upload = |(name, bytes): Tile| {
+            uploads.run(bytes.len() as u64, self.store.ensure(&format!("{}{name}", self.prefix), bytes))
+        };
+        let mut reached = None;
+        for entry in self.reader.entries(edge.size..tip.next_seq) {
+            let digest = entry?.digest();
+            reached = Some(digest);
+            let full = edge.push(digest);
+            if last.is_some_and(|last| last.size() == edge.size && last.root() != edge.root()) {
+                return Err(self.diverged());
+            }
+            if edge.size > last_size {
+                for tile in full {
+                    upload(tile)?;
+                }
+            }
+        }
+        if reached != Some(tip.digest) {
+            return Err(self.diverged());
+        }
+        for tile in edge.partial(last_size) {
+            upload(tile)?;
+        }
+        uploads.finish()
+    }
+
+    fn sign(&self, edge: &Edge) -> Result<String> {
+        Ok(Checkpoint::sign(self.head.origin(), edge.size, edge.root(), self.key)?.to_string())
+    }
+
+    fn diverged(&self) -> Error {
+        Error::refused(format!("the ledger does not extend the checkpoint at {}/{}", self.store.url, self.prefix))
     }
 }

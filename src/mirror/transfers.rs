@@ -30,7 +30,9 @@ impl Background {
 impl Drop for Background {
     /// Waiting would panic inside a host's own runtime.
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
@@ -84,7 +86,8 @@ pub(super) fn in_order<I, T>(
     items: impl IntoIterator<Item = I>,
     mut start: impl FnMut(I) -> (u64, Pending<T>),
 ) -> impl Iterator<Item = Result<T>> {
-    let (mut items, mut transfers) = (items.into_iter().fuse(), Transfers::new());
+    let mut items = items.into_iter().fuse();
+    let mut transfers = Transfers::new();
     std::iter::from_fn(move || {
         while transfers.has_room()
             && let Some((bytes, pending)) = items.next().map(&mut start)

@@ -1,3 +1,5 @@
+//! The section on claims: the verdict of each experiment, the worst first.
+
 use serde_json::{Value, json};
 
 use super::{Attention, ROWS, first};
@@ -9,13 +11,16 @@ const EXPERIMENTS: usize = 20;
 const CELLS: usize = 600;
 
 pub(super) fn section(reader: &Reader, state: &State, attention: &mut Attention) -> Result<Option<Value>> {
-    let Some(claims) = state.get::<Claims>().ok().filter(|it| it.experiments().next().is_some()) else {
+    let Some(claims) = state.get::<Claims>().ok().filter(|claims| claims.experiments().next().is_some()) else {
         return Ok(None);
     };
     let mut verdicts =
         claims.experiments().map(|name| Claims::check_in(reader, state, name)).collect::<Result<Vec<_>>>()?;
     verdicts.sort_by_key(|verdict| std::cmp::Reverse(verdict.status));
-    for (index, verdict) in verdicts.iter().enumerate().filter(|(_, it)| it.status != Status::Pass) {
+    for (index, verdict) in verdicts.iter().enumerate() {
+        if verdict.status == Status::Pass {
+            continue;
+        }
         let anchor = if index < EXPERIMENTS { format!("claim-{index}") } else { "claims".into() };
         let what = match verdict.missing.len() {
             0 => "a required field or opening is absent".into(),
@@ -30,21 +35,15 @@ pub(super) fn section(reader: &Reader, state: &State, attention: &mut Attention)
 fn experiment(claims: &Claims, verdict: &Verdict) -> Value {
     let standings = Vec::from_iter(claims.standings(&verdict.experiment));
     let per_cell = standings.len().div_ceil(CELLS).max(1);
-    let gravity = |outcome| match outcome {
-        Outcome::Passed => 0,
-        Outcome::Skipped => 1,
-        Outcome::Failed => 2,
-        Outcome::Errored => 3,
-        Outcome::Unfinished => 4,
-    };
-    let cells =
+    // A cell shows the first of its gravest assignments.
+    let gravest =
         standings.chunks(per_cell).filter_map(|cell| cell.iter().rev().max_by_key(|(_, outcome, _)| gravity(*outcome)));
-    let cells = cells.map(|(id, outcome, _)| json!({"id": format!("{id:.100}"), "outcome": outcome}));
+    let cells = gravest.map(|(id, outcome, _)| json!({"id": format!("{id:.100}"), "outcome": outcome}));
     let retried = standings.iter().filter(|(.., attempts)| *attempts > 1);
     let reasons = verdict
         .reasons
         .iter()
-        .map(|it| json!({"rule": it.rule, "message": it.message, "names": first(ROWS, &it.items)}));
+        .map(|reason| json!({"rule": reason.rule, "message": reason.message, "names": first(ROWS, &reason.items)}));
     json!({
         "name": verdict.experiment,
         "status": verdict.status,
@@ -63,4 +62,14 @@ fn experiment(claims: &Claims, verdict: &Verdict) -> Value {
         "per_cell": per_cell,
         "cells": Vec::from_iter(cells),
     })
+}
+
+fn gravity(outcome: Outcome) -> u8 {
+    match outcome {
+        Outcome::Passed => 0,
+        Outcome::Skipped => 1,
+        Outcome::Failed => 2,
+        Outcome::Errored => 3,
+        Outcome::Unfinished => 4,
+    }
 }

@@ -1,3 +1,5 @@
+//! The section on evolution: each run, with its plot and its gate.
+
 use serde_json::{Value, json};
 
 use super::{Attention, ROWS, first, plot};
@@ -8,7 +10,8 @@ const RUNS: usize = 12;
 pub(super) fn section(all: &Evolutions, attention: &mut Attention) -> Option<Value> {
     for (index, (name, run)) in all.runs().iter().enumerate() {
         let anchor = if index < RUNS { format!("run-{index}") } else { "evolution".into() };
-        let what = match (run.ending(), all.receipt(name).map(|it| it.judgement.verdict)) {
+        let verdict = all.receipt(name).map(|receipt| receipt.judgement.verdict);
+        let what = match (run.ending(), verdict) {
             (None, _) => "the search has not finished",
             (Some(Ending::Overrun), _) => "an evaluation used more than was reserved for it",
             (_, None) => "the winner has not been through the gate",
@@ -17,32 +20,34 @@ pub(super) fn section(all: &Evolutions, attention: &mut Attention) -> Option<Val
         };
         attention.add(&anchor, name, what);
     }
-    let shown = Vec::from_iter(all.runs().iter().take(RUNS).map(|(name, it)| run(all, name, it)));
-    (!shown.is_empty())
-        .then(|| json!({"total": all.runs().len(), "shown": shown, "families": first(ROWS, all.families())}))
+    if all.runs().is_empty() {
+        return None;
+    }
+    let shown = Vec::from_iter(all.runs().iter().take(RUNS).map(|(name, run)| describe(all, name, run)));
+    Some(json!({"total": all.runs().len(), "shown": shown, "families": first(ROWS, all.families())}))
 }
 
-fn run(all: &Evolutions, name: &str, run: &Run) -> Value {
-    let (plan, receipt) = (&run.spec().plan, all.receipt(name));
-    let gate = receipt.map(|it| {
+fn describe(all: &Evolutions, name: &str, run: &Run) -> Value {
+    let gate = all.receipt(name).map(|receipt| {
         json!({
-            "verdict": it.judgement.verdict,
-            "clauses": it.judgement.clauses,
-            "alpha": it.alpha,
-            "family": it.family,
-            "number": it.gate_number,
-            "caveats": ([it.asserted, it.weakened].concat()),
+            "verdict": receipt.judgement.verdict,
+            "clauses": receipt.judgement.clauses,
+            "alpha": receipt.alpha,
+            "family": receipt.family,
+            "number": receipt.gate_number,
+            "caveats": ([receipt.asserted, receipt.weakened].concat()),
         })
     });
-    let best =
-        run.best().map(|it| json!({"genome": it.genome.as_str(), "score": it.score, "generation": it.generation}));
+    let best = run
+        .best()
+        .map(|best| json!({"genome": best.genome.as_str(), "score": best.score, "generation": best.generation}));
     json!({
         "name": name,
         "ending": run.ending(),
         "candidates": run.candidates().len(),
-        "unscored": run.candidates().iter().filter(|it| it.fate != Fate::Scored).count(),
+        "unscored": run.candidates().iter().filter(|candidate| candidate.fate != Fate::Scored).count(),
         "best": best,
-        "budget": plan.budget,
+        "budget": run.spec().plan.budget,
         "spent": run.spent(),
         "promoted_at": run.promoted_at(),
         "gate": gate,

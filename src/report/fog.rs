@@ -1,17 +1,20 @@
+//! The section on FOG: each episode's newest effects, and the plans that they changed.
+
 use serde_json::{Value, json};
 
 use super::{ROWS, first};
-use crate::fog::{Episode, Fog, RebaseOutcome};
+use crate::fog::{Delivery, Episode, Fog, RebaseOutcome};
 
 const EPISODES: usize = 10;
 
 pub(super) fn section(fog: &Fog) -> Option<Value> {
-    let shown = Vec::from_iter(fog.episodes().take(EPISODES).map(|(id, it)| episode(fog, id, it)));
+    let shown = Vec::from_iter(fog.episodes().take(EPISODES).map(|(id, episode)| describe(fog, id, episode)));
     (!shown.is_empty()).then(|| json!({"total": fog.episodes().count(), "shown": shown}))
 }
 
-fn episode(fog: &Fog, id: &str, episode: &Episode) -> Value {
-    let replans = Vec::from_iter(episode.rebases().iter().filter(|it| it.outcome == RebaseOutcome::ReplanRequired));
+fn describe(fog: &Fog, id: &str, episode: &Episode) -> Value {
+    let replans =
+        Vec::from_iter(episode.rebases().iter().filter(|rebase| rebase.outcome == RebaseOutcome::ReplanRequired));
     let newest = episode.history().rev().take(ROWS).map(|(effect, ended)| {
         json!({
             "version": effect.version,
@@ -23,14 +26,11 @@ fn episode(fog: &Fog, id: &str, episode: &Episode) -> Value {
             "authority": effect.authority,
             "seq": effect.seq,
             "ended": ended,
-            "targets": first(5, effect.target_addresses.iter().map(|it| &it.element_id)),
+            "targets": first(5, effect.target_addresses.iter().map(|target| &target.element_id)),
             "evidence": first(5, effect.evidence_ids.iter().filter_map(|id| fog.evidence(id))),
         })
     });
-    let replan = |it: &&crate::fog::Delivery| {
-        let causes = first(5, it.effects.iter().chain(&it.withdrawn));
-        json!({"worker": it.worker_id, "version": it.version, "seq": it.seq, "causes": causes})
-    };
+    let newest_replans = replans.iter().rev().take(ROWS).map(|rebase| replan(rebase));
     json!({
         "id": id,
         "topology": episode.topology_ref(),
@@ -38,6 +38,11 @@ fn episode(fog: &Fog, id: &str, episode: &Episode) -> Value {
         "in_force": episode.effects_at(episode.version()).count(),
         "rebases": episode.rebases().len(),
         "effects": {"total": episode.version(), "shown": Vec::from_iter(newest)},
-        "replans": {"total": replans.len(), "shown": Vec::from_iter(replans.iter().rev().take(ROWS).map(replan))},
+        "replans": {"total": replans.len(), "shown": Vec::from_iter(newest_replans)},
     })
+}
+
+fn replan(rebase: &Delivery) -> Value {
+    let causes = first(5, rebase.effects.iter().chain(&rebase.withdrawn));
+    json!({"worker": rebase.worker_id, "version": rebase.version, "seq": rebase.seq, "causes": causes})
 }

@@ -47,7 +47,8 @@ pub struct Report {
 /// # Errors
 /// Only if it could not look. A damaged ledger gets a page of all that is intact.
 pub fn of(options: &Options, path: impl AsRef<Path>, expected: &Expected) -> Result<Report> {
-    let (path, mut survey) = (path.as_ref(), ledger::Survey::new(options));
+    let path = path.as_ref();
+    let mut survey = ledger::Survey::new(options);
     let (audit, state) = audit_with(expected, |observe| {
         options.verify_with(path, &mut |batch| {
             survey.take(batch);

@@ -41,13 +41,16 @@ fn render_with(context: &serde_json::Value, longest: usize) -> Result<String, mi
     templates.add_filter("number", |number: Option<f64>| number.map_or("–".into(), rounded));
     templates.add_filter("words", |name: String| name.replace('_', " "));
     templates.add_filter("short", |digest: String| Value::from(format!("{digest:.12}")));
-    TEMPLATES.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
+    for (name, source) in TEMPLATES {
+        templates.add_template(name, source)?;
+    }
     templates.get_template("page.html")?.render(Serde(context))
 }
 
 /// Spells out the characters that hide or reorder text, and says where it cuts.
 fn legible(text: &str, longest: usize) -> String {
-    let (mut characters, mut shown) = (text.chars(), String::new());
+    let mut characters = text.chars();
+    let mut shown = String::new();
     for character in characters.by_ref().take(longest) {
         if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
             shown.extend(character.escape_default());

@@ -13,44 +13,98 @@ const TOP: f64 = 12.0;
 const HEIGHT: f64 = 200.0;
 /// Candidates that fall in one square of this size share a mark, which bounds the page.
 const GRAIN: f64 = 4.0;
+/// Up to this many candidates, each is drawn just where it lies.
+const MOST_EXACT_MARKS: usize = 2000;
+/// The room that a reference's letter takes.
+const LETTER: usize = 12;
 
 pub(super) fn of(run: &Run) -> Value {
-    let (candidates, children) = (run.candidates(), f64::from(run.spec().plan.children));
-    let start = candidates.first().and_then(|start| Some(("start", start.score?)));
-    let references =
-        Vec::from_iter(start.into_iter().chain(run.reference_scores().iter().map(|(name, &score)| (&**name, score))));
-    let scores = candidates.iter().filter_map(|it| it.score).chain(references.iter().map(|(_, score)| *score));
-    let (low, high) = scores
-        .fold(None, |range, it| Some(range.map_or((it, it), |(low, high): (f64, f64)| (low.min(it), high.max(it)))))
-        .unwrap_or_default();
-    // Halves, so that no difference of finite scores overflows.
-    let share = |score: f64| if high > low { (score / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0) } else { 0.5 };
-    let y = |score: f64| (TOP + HEIGHT * (1.0 - share(score))).round() as i32;
-    let columns = candidates.last().map_or(1, |last| last.generation + 1);
-    let column = |generation: f64| (LEFT + WIDTH * (generation + 0.5) / f64::from(columns)).round() as i32;
-    let spread =
-        |it: &Candidate| if it.generation == 0 { 0.0 } else { 0.6 * ((f64::from(it.child) + 0.5) / children - 0.5) };
-    let x = |it: &Candidate| column(f64::from(it.generation) + spread(it));
-    let snap = |at: i32| if candidates.len() > 2000 { ((f64::from(at) / GRAIN).round() * GRAIN) as i32 } else { at };
+    let references = references(run);
+    let axes = Axes::of(run, &references);
 
-    let scored = BTreeSet::from_iter(candidates.iter().filter_map(|it| Some((snap(x(it)), snap(y(it.score?))))));
-    let unscored = BTreeSet::from_iter(candidates.iter().filter(|it| it.score.is_none()).map(|it| snap(x(it))));
-    let levels = [low, low / 2.0 + high / 2.0, high].map(|score| json!({"y": y(score), "label": rounded(score)}));
-    let generations =
-        (0..columns).step_by(columns.div_ceil(8) as usize).map(|it| json!({"x": column(it.into()), "label": it}));
-    // Letters that would touch move to the right.
-    let mut taken = Vec::<i32>::new();
-    let references = references.iter().zip('A'..).map(|((name, score), letter)| {
-        let shift = taken.iter().filter(|&&other| (other - y(*score)).abs() < 12).count();
-        taken.push(y(*score));
-        json!({"name": name, "score": score, "y": y(*score), "letter": letter, "shift": 12 * shift})
-    });
+    let is_crowded = run.candidates().len() > MOST_EXACT_MARKS;
+    let snap = |at: i32| if is_crowded { ((f64::from(at) / GRAIN).round() * GRAIN) as i32 } else { at };
+    let mut scored = BTreeSet::new();
+    let mut unscored = BTreeSet::new();
+    for candidate in run.candidates() {
+        let x = snap(axes.x_of(candidate));
+        match candidate.score {
+            Some(score) => scored.insert((x, snap(axes.y(score)))),
+            None => unscored.insert(x),
+        };
+    }
+
+    let middle = axes.low / 2.0 + axes.high / 2.0;
+    let levels = [axes.low, middle, axes.high].map(|score| json!({"y": axes.y(score), "label": rounded(score)}));
+    let labelled = (0..axes.generations).step_by(axes.generations.div_ceil(8) as usize);
+    let generations = labelled.map(|generation| json!({"x": axes.x(generation.into()), "label": generation}));
     json!({
         "scored": scored,
         "unscored": unscored,
-        "best": run.best().and_then(|best| Some((x(best), y(best.score?)))),
+        "best": run.best().and_then(|best| Some((axes.x_of(best), axes.y(best.score?)))),
         "levels": levels,
         "generations": Vec::from_iter(generations),
-        "references": Vec::from_iter(references),
+        "references": lettered(&references, &axes),
     })
+}
+
+/// The scores that are drawn as lines, by name: the start's, and then those of the run's references.
+fn references(run: &Run) -> Vec<(&str, f64)> {
+    let start = run.candidates().first().and_then(|start| Some(("start", start.score?)));
+    let others = run.reference_scores().iter().map(|(name, &score)| (name.as_str(), score));
+    start.into_iter().chain(others).collect()
+}
+
+fn lettered(references: &[(&str, f64)], axes: &Axes) -> Vec<Value> {
+    let mut lines = Vec::new();
+    let mut taken = Vec::<i32>::new();
+    for (&(name, score), letter) in references.iter().zip('A'..) {
+        let y = axes.y(score);
+        // Letters that would touch move to the right.
+        let touching = taken.iter().filter(|other| (other.abs_diff(y) as usize) < LETTER).count();
+        taken.push(y);
+        lines.push(json!({"name": name, "score": score, "y": y, "letter": letter, "shift": LETTER * touching}));
+    }
+    lines
+}
+
+/// Generations run to the right, and scores up.
+struct Axes {
+    low: f64,
+    high: f64,
+    generations: u32,
+    children: f64,
+}
+
+impl Axes {
+    fn of(run: &Run, references: &[(&str, f64)]) -> Self {
+        let of_candidates = run.candidates().iter().filter_map(|candidate| candidate.score);
+        let scores = of_candidates.chain(references.iter().map(|&(_, score)| score));
+        Self {
+            low: scores.clone().reduce(f64::min).unwrap_or_default(),
+            high: scores.reduce(f64::max).unwrap_or_default(),
+            generations: run.candidates().last().map_or(1, |last| last.generation + 1),
+            children: run.spec().plan.children.into(),
+        }
+    }
+
+    fn x(&self, generation: f64) -> i32 {
+        (LEFT + WIDTH * (generation + 0.5) / f64::from(self.generations)).round() as i32
+    }
+
+    /// The children of a generation are spread across its column.
+    fn x_of(&self, candidate: &Candidate) -> i32 {
+        let spread = match candidate.generation {
+            0 => 0.0,
+            _ => 0.6 * ((f64::from(candidate.child) + 0.5) / self.children - 0.5),
+        };
+        self.x(f64::from(candidate.generation) + spread)
+    }
+
+    fn y(&self, score: f64) -> i32 {
+        let Self { low, high, .. } = *self;
+        // Halves, so that no difference of finite scores overflows.
+        let share = if high > low { (score / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0) } else { 0.5 };
+        (TOP + HEIGHT * (1.0 - share)).round() as i32
+    }
 }

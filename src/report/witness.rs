@@ -1,23 +1,19 @@
+//! The section on witnesses: each counterexample, the open ones first.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::{Attention, ROWS, first};
-use crate::Result;
 use crate::witness::{GateLine, Witnesses};
+use crate::{Digest, Result};
 
 pub(super) fn section(all: &Witnesses, attention: &mut Attention) -> Result<Option<Value>> {
     let instances = all.instances();
     if instances.is_empty() {
         return Ok(None);
     }
-    // The page cannot know what is about to be released, so it takes each property's newest instance.
-    let renamed = BTreeSet::from_iter(
-        instances.iter().filter_map(|(_, it)| it.predecessor.as_ref().filter(|&earlier| *earlier != it.name)),
-    );
-    let newest = BTreeMap::from_iter(instances.iter().map(|(id, instance)| (&instance.name, *id)));
-    let newest = newest.into_iter().filter(|(name, id)| !renamed.contains(name) && !renamed.contains(&id.to_string()));
-    let mut lines = all.gate(&Vec::from_iter(newest.map(|(_, id)| id)))?.witnesses;
+    let mut lines = all.gate(&newest_instances(all))?.witnesses;
     lines.sort_by_key(|line| (line.obstacle.is_none(), line.waiver.is_some()));
     let mut seen = BTreeSet::new();
     lines.retain(|line| seen.insert(line.semantic_id));
@@ -35,15 +31,28 @@ pub(super) fn section(all: &Witnesses, attention: &mut Attention) -> Result<Opti
     Ok(Some(json!({"instances": instances.len(), "total": lines.len(), "shown": shown})))
 }
 
+/// The page cannot know what is about to be released, so it takes each property's newest instance.
+fn newest_instances(all: &Witnesses) -> Vec<Digest> {
+    let mut newest = BTreeMap::new();
+    // A property that goes on under another name is left out. Its successor gives its name or its id.
+    let mut renamed = BTreeSet::new();
+    for (id, instance) in all.instances().iter() {
+        newest.insert(&instance.name, *id);
+        renamed.extend(instance.predecessor.as_ref().filter(|&earlier| *earlier != instance.name));
+    }
+    newest.retain(|name, id| !renamed.contains(name) && !renamed.contains(&id.to_string()));
+    newest.into_values().collect()
+}
+
 fn witness(all: &Witnesses, line: &GateLine) -> Result<Value> {
     let witness = all.witness(line.semantic_id)?;
-    let it = &witness.counterexample;
+    let counterexample = &witness.counterexample;
     Ok(json!({
         "line": line,
-        "instance": it.instance,
-        "class": it.class,
-        "coordinate": it.coordinate,
-        "case": it.case.to_string(),
+        "instance": counterexample.instance,
+        "class": counterexample.class,
+        "coordinate": counterexample.coordinate,
+        "case": counterexample.case.to_string(),
         "artifacts": first(5, &witness.artifacts),
         "reapplications": first(10, witness.reapplications.iter().rev()),
         "waivers": first(5, witness.waivers.iter().rev()),

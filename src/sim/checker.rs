@@ -96,10 +96,7 @@ impl CrashTest {
 
     fn run_one(&self, seed: u64, steps: &[Step]) -> (u64, Option<Violation>) {
         let mut run = Run { options: &self.options, seeds: fastrand::Rng::with_seed(seed), crashes: 0 };
-        let short = steps.get(..SHORT_WORKLOAD).unwrap_or(steps);
-        let outcome = (run.crash_at_every_step(short, Fault::Crash))
-            .and_then(|()| run.crash_at_every_step(short, Fault::Error))
-            .and_then(|()| run.crash_at_random_steps(steps));
+        let outcome = run.crash_in_every_way(steps);
         let message = outcome.err().map(|stop| match stop {
             Stop::Violation(message) => message,
             Stop::Failed(error @ Error::Inconsistent(_)) => format!("a reducer is not pure: {error}"),
@@ -116,6 +113,13 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn crash_in_every_way(&mut self, steps: &[Step]) -> Check {
+        let short = steps.get(..SHORT_WORKLOAD).unwrap_or(steps);
+        self.crash_at_every_step(short, Fault::Crash)?;
+        self.crash_at_every_step(short, Fault::Error)?;
+        self.crash_at_random_steps(steps)
+    }
+
     /// Every trial has one seed, so they are the same up to the step that fails.
     fn crash_at_every_step(&mut self, steps: &[Step], fault: Fault) -> Check {
         let seed = self.seeds.u64(..);

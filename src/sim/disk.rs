@@ -3,11 +3,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fastrand::Rng;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Fault;
-use super::image::{DirImage, FileImage};
 use super::machine::{Machine, stopped};
 use crate::Options;
 use crate::storage::Directory;
@@ -17,6 +15,22 @@ use crate::storage::Directory;
 /// Reads and writes are sometimes short. At a power cut, any subset of the unsynced sectors survives,
 /// whole, torn or zeroed, and unsynced creations, renames, removals and size changes may be lost.
 /// The same seed and calls give the same outcome.
+///
+/// ```
+/// use sealbook::Options;
+/// use sealbook::events::{Body, Event, Streams};
+/// use sealbook::sim::Disk;
+///
+/// let disk = Disk::new(1);
+/// let options = Options::built_in().disk(&disk);
+/// let ledger = options.create("run")?;
+/// ledger.commit(&Event::new("runs", Body::of(&"started")?))?;
+///
+/// disk.cut_power();
+/// drop(ledger);
+/// assert_eq!(options.open("run")?.read(|streams: &Streams| streams.version("runs"))?, 1);
+/// # Ok::<(), sealbook::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Disk {
     machine: Arc<Mutex<Machine>>,
@@ -34,10 +48,7 @@ impl Options {
 impl Disk {
     /// An empty disk.
     pub fn new(seed: u64) -> Self {
-        let (dirs, random) = (vec![DirImage::default()], Rng::with_seed(seed));
-        let machine =
-            Machine { files: Vec::new(), dirs, locked: Vec::new(), random, process: 0, armed: None, struck: None };
-        Self { machine: Arc::new(Mutex::new(machine)) }
+        Self { machine: Arc::new(Mutex::new(Machine::new(seed))) }
     }
 
     /// Puts a file on the disk, durably, with the directories that it needs.
@@ -66,15 +77,21 @@ impl Disk {
     pub fn kill(&self) {
         let Machine { files, random, .. } = &mut *self.restart();
         if random.u8(..4) == 0 {
-            files.iter_mut().for_each(FileImage::evict);
+            for file in files {
+                file.evict();
+            }
         }
     }
 
     /// Restarts after a power cut. Locks and faults end, and the cache is lost.
     pub fn cut_power(&self) {
         let Machine { files, dirs, random, .. } = &mut *self.restart();
-        files.iter_mut().for_each(|file| file.cut_power(random));
-        dirs.iter_mut().for_each(|dir| dir.cut_power(random));
+        for file in files {
+            file.cut_power(random);
+        }
+        for dir in dirs {
+            dir.cut_power(random);
+        }
     }
 
     /// Rots one bit of a file, in the cache and on the disk. It does nothing where there is no such byte.
@@ -87,7 +104,8 @@ impl Disk {
 
     /// Every file below a directory, by its relative path, as a program would read it now.
     pub fn files(&self, dir: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
-        let (mut machine, mut found) = (self.machine.lock(), BTreeMap::new());
+        let mut machine = self.machine.lock();
+        let mut found = BTreeMap::new();
         let mut unvisited = Vec::from_iter(machine.find(dir.as_ref()).map(|node| (PathBuf::new(), node)));
         while let Some((path, node)) = unvisited.pop() {
             match machine.dir(node) {
@@ -100,13 +118,15 @@ impl Disk {
 
     fn restart(&self) -> MutexGuard<'_, Machine> {
         let mut machine = self.machine.lock();
-        (machine.armed, machine.struck) = (None, None);
+        machine.armed = None;
+        machine.struck = None;
         machine.process += 1;
         machine.locked.clear();
         machine
     }
 
     pub(super) fn running(&self) -> io::Result<MutexGuard<'_, Machine>> {
-        Some(self.machine.lock()).filter(|machine| machine.struck != Some(Fault::Crash)).ok_or_else(stopped)
+        let machine = self.machine.lock();
+        if machine.struck == Some(Fault::Crash) { Err(stopped()) } else { Ok(machine) }
     }
 }

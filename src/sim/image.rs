@@ -82,7 +82,9 @@ impl FileImage {
 
     pub fn flip_bit(&mut self, offset: usize, bit: u8) {
         for bytes in [&mut self.cached, &mut self.durable] {
-            bytes.get_mut(offset).into_iter().for_each(|byte| *byte ^= 1 << (bit % 8));
+            if let Some(byte) = bytes.get_mut(offset) {
+                *byte ^= 1 << (bit % 8);
+            }
         }
     }
 
@@ -92,6 +94,7 @@ impl FileImage {
             match random.u8(..8) {
                 draw if draw < odds => put(&mut self.durable, offset, sector),
                 _ if odds == 0 => {}
+                // A sector that is not written whole may be torn, zeroed or left as it was.
                 _ => match random.u8(..6) {
                     0 => put(&mut self.durable, offset, front),
                     1 => put(&mut self.durable, offset + front.len(), back),
@@ -107,7 +110,9 @@ impl FileImage {
 fn put(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
     let end = offset + bytes.len();
     file.resize(file.len().max(end), 0);
-    file.get_mut(offset..end).into_iter().for_each(|covered| covered.copy_from_slice(bytes));
+    if let Some(covered) = file.get_mut(offset..end) {
+        covered.copy_from_slice(bytes);
+    }
 }
 
 #[derive(Default)]
@@ -125,7 +130,9 @@ struct Naming {
 
 impl Naming {
     fn apply(&self, names: &mut BTreeMap<String, Node>) {
-        self.removed.iter().for_each(|name| _ = names.remove(name));
+        if let Some(name) = &self.removed {
+            names.remove(name);
+        }
         names.extend(self.added.clone());
     }
 }
@@ -138,7 +145,9 @@ impl DirImage {
     }
 
     pub fn sync(&mut self) {
-        self.unsynced.drain(..).for_each(|naming| naming.apply(&mut self.durable));
+        for naming in self.unsynced.drain(..) {
+            naming.apply(&mut self.durable);
+        }
     }
 
     pub fn cut_power(&mut self, random: &mut Rng) {

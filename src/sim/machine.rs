@@ -16,6 +16,7 @@ pub(super) struct Machine {
     pub random: Rng,
     /// Goes up at each restart, which leaves the handles of the old process useless.
     pub process: u64,
+    /// The fault to come, after the number of steps that still succeed.
     pub armed: Option<(u64, Fault)>,
     pub struck: Option<Fault>,
 }
@@ -24,25 +25,53 @@ pub(super) fn stopped() -> io::Error {
     io::Error::other("the simulated process has stopped")
 }
 
+/// What an I/O step does, which decides the faults that can strike it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Io {
+    Read,
+    /// A change that needs no more space.
+    Change,
+    /// A change that does.
+    Growth,
+}
+
 impl Machine {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            files: Vec::new(),
+            dirs: vec![DirImage::default()],
+            locked: Vec::new(),
+            random: Rng::with_seed(seed),
+            process: 0,
+            armed: None,
+            struck: None,
+        }
+    }
+
     /// Counts one step, and fails it if a fault is due.
-    pub fn step(&mut self, reads: bool, needs_space: bool) -> io::Result<()> {
-        let due = match &mut self.armed {
-            Some((_, fault)) if reads != (*fault == Fault::ReadError) => None,
-            Some((0, _)) => self.armed.take().map(|(_, fault)| fault),
-            Some((steps, _)) => {
-                *steps -= 1;
-                None
-            }
-            None => None,
-        };
+    pub fn step(&mut self, io: Io) -> io::Result<()> {
+        let due = self.count_down(io);
         self.struck = due.or(self.struck);
         match due {
-            _ if needs_space && self.struck == Some(Fault::DiskFull) => Err(ErrorKind::StorageFull.into()),
+            _ if io == Io::Growth && self.struck == Some(Fault::DiskFull) => Err(ErrorKind::StorageFull.into()),
             Some(Fault::Crash) => Err(stopped()),
             Some(Fault::Error | Fault::ReadError) => Err(io::Error::other("simulated I/O error")),
             _ => Ok(()),
         }
+    }
+
+    /// Gives the armed fault once its turn has come. A read error counts only reads, and the others only changes.
+    fn count_down(&mut self, io: Io) -> Option<Fault> {
+        let (steps, fault) = self.armed?;
+        if (io == Io::Read) != (fault == Fault::ReadError) {
+            return None;
+        }
+        if steps > 0 {
+            self.armed = Some((steps - 1, fault));
+            return None;
+        }
+        self.armed = None;
+        Some(fault)
     }
 
     /// Usually all of `len`, and sometimes less.
@@ -66,10 +95,12 @@ impl Machine {
         Ok((self.dir(parent)?, name))
     }
 
+    /// Creates a file or a directory, whose `node` must be the next of its kind.
     pub fn link(&mut self, path: &Path, node: Node) -> io::Result<Node> {
         self.parent(path)?;
-        self.step(false, true)?;
-        self.parent(path).map(|(dir, name)| dir.change(None, Some((name, node))))?;
+        self.step(Io::Growth)?;
+        let (dir, name) = self.parent(path)?;
+        dir.change(None, Some((name, node)));
         match node {
             Node::File(_) => self.files.push(FileImage::default()),
             Node::Dir(_) => self.dirs.push(DirImage::default()),

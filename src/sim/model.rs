@@ -17,6 +17,7 @@ pub(super) struct Model {
     required: usize,
     /// Every tip that was shown to anyone since.
     published: Vec<Tip>,
+    /// The retry keys that are taken, each after its authority.
     keys: BTreeSet<(String, String)>,
 }
 
@@ -59,13 +60,15 @@ impl Model {
     }
 
     pub fn end_job(&mut self, end: Tip) {
-        self.admitted.last_mut().into_iter().for_each(|job| *job = Admitted::Before(end.next_seq));
+        if let Some(job) = self.admitted.last_mut() {
+            *job = Admitted::Before(end.next_seq);
+        }
         self.publish(end);
     }
 
     /// An answer was given that may rest on any transaction admitted so far.
     pub fn require_all(&mut self) {
-        let last = self.admitted.iter().rposition(|it| matches!(it, Admitted::Exactly { .. }));
+        let last = self.admitted.iter().rposition(|admitted| matches!(admitted, Admitted::Exactly { .. }));
         self.required = last.map_or(0, |last| last + 1);
     }
 

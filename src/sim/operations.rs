@@ -11,41 +11,48 @@ const COPY: &str = "copy";
 impl Trial<'_> {
     /// Rots a confirmed transaction, checks that nothing cuts it, and puts the bit back.
     pub(super) fn rot_is_never_cut(&mut self, confirmed: &Entry) -> Check {
-        let rot = self.rot(confirmed);
+        let flip_back = self.rot(confirmed);
         let before = self.disk.files(format!("{LEDGER}/segments"));
         let status = self.options.verify(LEDGER)?.status;
         ensure!(status == Health::Damaged, "rot in transaction {} verifies as {status}", confirmed.seq());
         let opened = self.options.clone().trust_cache(false).open(LEDGER);
         ensure!(matches!(opened, Err(Error::Damaged(_))), "a writer opened a ledger that has rotted");
         ensure!(self.disk.files(format!("{LEDGER}/segments")) == before, "a writer changed a damaged ledger");
-        rot();
+        flip_back();
         Ok(())
     }
 
     /// The ledger is closed and intact.
     pub(super) fn operate(&mut self) -> Check {
         let log = self.options.read(LEDGER)?.entries(..).collect::<Result<Vec<_>>>()?;
-        let (whole, origin) = (self.options.verify(LEDGER)?, self.options.read(LEDGER)?.replay()?.origin().to_owned());
-        let is_whole = |options: &Options, path| {
-            options.verify(path).map(|found| found.findings.is_empty() && found.digest == whole.digest)
-        };
-        self.until_done("backup", &|options| options.read(LEDGER)?.backup(COPY).map(drop), |options| {
-            match is_whole(options, COPY) {
-                Err(Error::NotALedger { .. }) => Ok(false),
-                found => {
-                    ensure!(found?, "an interrupted backup passes for a ledger");
-                    Ok(true)
-                }
-            }
-        })?;
-
+        let whole = self.options.verify(LEDGER)?;
+        let origin = self.options.read(LEDGER)?.replay()?.origin().to_owned();
+        self.back_up(&whole)?;
         let Some(victim) = self.random.choice(log.iter().skip(1).collect::<Vec<_>>()) else { return Ok(()) };
+        self.mend_from_the_copy(victim, &whole)?;
+        self.write_to_the_copy(&whole, &origin)?;
+        self.repair_by_cutting(victim, &whole, &origin)
+    }
+
+    fn back_up(&mut self, whole: &Verification) -> Check {
+        let back_up = |options: &Options| options.read(LEDGER)?.backup(COPY).map(drop);
+        self.until_done("backup", &back_up, |options| match verifies_as(whole, options, COPY) {
+            Err(Error::NotALedger { .. }) => Ok(false),
+            found => {
+                ensure!(found?, "an interrupted backup passes for a ledger");
+                Ok(true)
+            }
+        })
+    }
+
+    fn mend_from_the_copy(&mut self, victim: &Entry, whole: &Verification) -> Check {
         let _ = self.rot(victim);
         let mend = |options: &Options| options.repair(LEDGER, Some(Path::new(COPY))).map(drop);
-        self.until_done("repair from a copy", &mend, |options| Ok(is_whole(options, LEDGER)?))?;
+        self.until_done("repair from a copy", &mend, |options| Ok(verifies_as(whole, options, LEDGER)?))
+    }
 
-        self.write_to_the_copy(&whole, &origin)?;
-
+    /// With no copy, a repair loses what it said it would, keeps those bytes, and starts a new history.
+    fn repair_by_cutting(&mut self, victim: &Entry, whole: &Verification, origin: &str) -> Check {
         let _ = self.rot(victim);
         let plan = self.options.plan_repair(LEDGER, None)?;
         let before = self.disk.files(LEDGER);
@@ -119,9 +126,15 @@ impl Trial<'_> {
     fn rot(&mut self, entry: &Entry) -> impl Fn() + use<> {
         let stored = entry.stored();
         let place = wal::finding(stored.place.plus(self.random.usize(..stored.view.stored_len())), "");
-        let (disk, bit) = (self.disk.clone(), self.random.u8(..8));
+        let disk = self.disk.clone();
+        let bit = self.random.u8(..8);
         let flip = move || disk.flip_bit(format!("{LEDGER}/{}", place.file), place.offset, bit);
         flip();
         flip
     }
+}
+
+fn verifies_as(whole: &Verification, options: &Options, path: &str) -> Result<bool> {
+    let found = options.verify(path)?;
+    Ok(found.findings.is_empty() && found.digest == whole.digest)
 }

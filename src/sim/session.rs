@@ -22,7 +22,9 @@ impl Trial<'_> {
         let log = self.model.check(ledger.reader())?;
         self.model.settle(&log);
         self.look(&ledger)?;
-        for forgotten in ledger.inspect(|state| Vec::from_iter(state.all_material().filter(|it| it.forgotten)))? {
+        for forgotten in
+            ledger.inspect(|state| Vec::from_iter(state.all_material().filter(|material| material.forgotten)))?
+        {
             let is_erased = self.disk.files(format!("{LEDGER}/material/{}", forgotten.digest)).is_empty();
             ensure!(is_erased, "material that was forgotten is still on the disk");
         }
@@ -40,11 +42,13 @@ impl Trial<'_> {
     }
 
     fn work(&mut self, ledger: &Ledger) -> Check {
-        let (steps, mut in_flight) = (self.steps, VecDeque::new());
+        let steps = self.steps;
+        let mut in_flight = VecDeque::new();
         for (number, step) in steps.iter().enumerate().skip(self.answered) {
             match &step.0 {
                 Action::Commit(transaction) => {
                     let transaction = with_some_key(transaction, number);
+                    // Now and then it is sent twice, as by a client that retries.
                     if transaction.retry_key().is_some() && self.random.u8(..6) == 0 {
                         in_flight.extend(self.submit(ledger, transaction.clone(), number)?);
                     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use parking_lot::MutexGuard;
 
 use super::image::{DirImage, Node};
-use super::machine::{Machine, stopped};
+use super::machine::{Io, Machine, stopped};
 use super::{Disk, Fault};
 use crate::storage::{Access, File, Lock, Storage};
 
@@ -38,24 +38,25 @@ impl Storage for Disk {
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         let mut machine = self.running()?;
         let node = machine.find(dir)?;
-        machine.step(false, false)?;
+        machine.step(Io::Change)?;
         machine.dir(node).map(DirImage::sync)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut machine = self.running()?;
-        let (node, (_, new_name)) = (machine.find(from)?, machine.parent(to)?);
+        let node = machine.find(from)?;
+        let (_, new_name) = machine.parent(to)?;
         if from.parent() != to.parent() {
             return Err(ErrorKind::CrossesDevices.into());
         }
-        machine.step(false, false)?;
+        machine.step(Io::Change)?;
         machine.parent(from).map(|(dir, name)| dir.change(Some(name), Some((new_name, node))))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
         let mut machine = self.running()?;
         machine.find(path)?;
-        machine.step(false, false)?;
+        machine.step(Io::Change)?;
         machine.parent(path).map(|(dir, name)| dir.change(Some(name), None))
     }
 
@@ -86,10 +87,12 @@ struct Handle {
 
 impl Handle {
     fn machine(&self) -> io::Result<MutexGuard<'_, Machine>> {
-        Some(self.disk.running()?).filter(|machine| machine.process == self.process).ok_or_else(stopped)
+        let machine = self.disk.running()?;
+        if machine.process == self.process { Ok(machine) } else { Err(stopped()) }
     }
 }
 
+/// A lock, which is given up when this is dropped.
 struct Held(Handle);
 
 impl Drop for Held {
@@ -103,16 +106,17 @@ impl Drop for Held {
 impl File for Handle {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let mut machine = self.machine()?;
-        machine.step(true, false)?;
+        machine.step(Io::Read)?;
         let len = machine.portion(buffer.len());
         let mut rest = machine.file(self.node)?.cached.get(offset as usize..).unwrap_or_default();
         io::Read::read(&mut rest, buffer.split_at_mut(len).0)
     }
 
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<usize> {
-        let (mut machine, offset) = (self.machine()?, offset as usize);
+        let mut machine = self.machine()?;
+        let offset = offset as usize;
         let room = machine.file(self.node)?.cached.len().saturating_sub(offset);
-        let outcome = machine.step(false, bytes.len() > room);
+        let outcome = machine.step(if bytes.len() > room { Io::Growth } else { Io::Change });
         let len = match &outcome {
             Ok(()) => machine.portion(bytes.len()),
             Err(error) if error.kind() == ErrorKind::StorageFull => room,
@@ -130,7 +134,7 @@ impl File for Handle {
 
     fn set_len(&self, len: u64) -> io::Result<()> {
         let mut machine = self.machine()?;
-        machine.step(false, false)?;
+        machine.step(Io::Change)?;
         machine.file(self.node).map(|file| file.resize(len as usize))
     }
 
@@ -140,8 +144,9 @@ impl File for Handle {
 
     fn sync(&self) -> io::Result<()> {
         let mut machine = self.machine()?;
-        let outcome = machine.step(false, false);
-        let (crashed, mut random) = (machine.struck == Some(Fault::Crash), machine.random.fork());
+        let outcome = machine.step(Io::Change);
+        let crashed = machine.struck == Some(Fault::Crash);
+        let mut random = machine.random.fork();
         match outcome {
             Ok(()) => machine.file(self.node)?.sync(),
             Err(_) if crashed => {}

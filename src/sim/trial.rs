@@ -22,7 +22,7 @@ pub(super) struct Trial<'a> {
     pub disk: Disk,
     pub random: Rng,
     pub model: Model,
-    /// Lives through every crash.
+    /// Lives through every crash, with how many transactions it has seen.
     pub follower: Option<(Follower, u64)>,
     checkpoint: Option<Checkpoint>,
     pub steps: &'a [Step],
@@ -33,10 +33,14 @@ pub(super) struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(options: &Options, steps: &'a [Step], seed: u64) -> Self {
-        let (mut random, ticks) = (Rng::with_seed(seed), AtomicU64::new(0));
+        let mut random = Rng::with_seed(seed);
+        let ticks = AtomicU64::new(0);
         let disk = Disk::new(random.u64(..));
-        let mut options = (options.clone().disk(&disk))
-            .segment_size(Options::SMALLEST_SEGMENT << (2 * u32::from(random.u8(..4) == 0)))
+        let segment_size = if random.u8(..4) == 0 { 4 * Options::SMALLEST_SEGMENT } else { Options::SMALLEST_SEGMENT };
+        let mut options = options
+            .clone()
+            .disk(&disk)
+            .segment_size(segment_size)
             .clock(move || UNIX_EPOCH + Duration::from_millis(ticks.fetch_add(1, Ordering::Relaxed)));
         options.snapshot_after = random.choice([1, 2048, u32::MAX.into()]).unwrap_or_default();
         Self {
@@ -123,7 +127,7 @@ impl<'a> Trial<'a> {
     fn index_agrees_about(&self, entry: &Entry) -> Check {
         let reader = self.options.read(LEDGER)?;
         let [indexed, scanned] = [&reader, &reader.without_cache()].map(|reader| {
-            reader.entries(..).about_the_same_as(entry).map(|it| Ok(it?.seq())).collect::<crate::Result<Vec<_>>>()
+            reader.entries(..).about_the_same_as(entry).map(|found| Ok(found?.seq())).collect::<crate::Result<Vec<_>>>()
         });
         ensure!(
             indexed? == scanned?,
