@@ -241,6 +241,8 @@ def judge(text: bytes, trust: Trust) -> Verdict:
         rules.add("checkpoint_mismatch")
     if trust.keys and not links.close:
         rules.add("missing_proof")
+    if trust.anchor and not trust.keys and not trust.checkpoint:
+        rules.add("missing_proof")
 
     status, anchored = status_of(rules), False
     if trust.keys and status != "INVALID" and links.commit and links.close and links.consistency and receipt:
