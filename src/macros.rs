@@ -44,13 +44,6 @@ macro_rules! __require {
             return Err($code.refusal(format!($($reason)*)).into());
         }
     };
-    // WITHOUT A CODE: this arm goes once every domain has its codes.
-    ($condition:expr, $($reason:tt)*) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err($crate::Refusal::new(format!($($reason)*)).into());
-        }
-    };
 }
 
 /// Like [`require!`](crate::domain::require), for a limit on a value itself, whatever the state. It takes the condition and
@@ -65,7 +58,6 @@ macro_rules! __limit {
         }
     };
 }
-pub(crate) use __limit as limit;
 
 /// Defines an enum that is stored, shown and parsed by name, so that the order of its variants is
 /// no part of the format.

@@ -110,7 +110,7 @@ fn log_refuses_a_type_that_neither_the_program_nor_the_ledger_knows() {
     let ledger = crate::bank::options().capabilities(["events"]).create(sandbox.path("run")).unwrap();
     for flags in ["", "--json", "--follow --to 0"] {
         let ran = sandbox.run(&format!("log run --type evnt {flags}")).exits(2).says("\"evnt\"").says("event,");
-        assert_eq!(ran.text(), "");
+        assert!(ran.text().lines().all(|line| flags == "--json" && line.starts_with(r#"{"error":"#)));
     }
     // Known, though no transaction holds one.
     for name in ["event", "tail_cut", "fog_delta"] {
