@@ -2,6 +2,8 @@
 
 /// Gives record types their kinds and names, and defines the enum that a reducer takes them as.
 /// A host's kinds start at [`FIRST_HOST_KIND`](crate::FIRST_HOST_KIND).
+///
+/// It sets [`CANONICAL`](crate::Record::CANONICAL). For a `VERSION` or a `TOPIC`, write `Record`, the enum and `From` by hand.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __records {

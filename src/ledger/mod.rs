@@ -3,10 +3,11 @@
 //! # Where a commit is admitted
 //!
 //! 1. `Ledger::commit`, in `write/handle.rs`, calls `Writer::order`, in `write/commit.rs`.
+//!    `decide`, in the same file, does the next two steps.
 //! 2. With no lock held, `FormatEpoch::decode`, in `schema/format_epoch.rs`, checks what needs no state:
 //!    the capabilities, the grammar and the payloads.
-//! 3. Under the ordering lock, **`State::admit`, in `state/admission.rs`, runs every reducer's rules.**
-//!    `State::apply` then makes the change, and the transaction is queued for the log.
+//! 3. Under the ordering lock, **`State::admit`, in `state/admission.rs`, runs the rules**
+//!    of each reducer that has records in the transaction. `State::apply` then makes the change, and the transaction is queued for the log.
 //! 4. The answer, in `write/ticket.rs`, is held back until all that it rests on is durable.
 //!
 //! Replay, in `read/replay.rs`, calls the same `decode`, `admit` and `apply` on stored transactions.

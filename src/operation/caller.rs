@@ -132,6 +132,8 @@ impl Caller {
         self.path.is_some() || self.handle.is_some()
     }
 
+    /// A listing may use the reader's `state`, and a verdict needs its `replay`, `confirmed`. A look that comes before
+    /// a write takes `with_unconfirmed`, since the writer will confirm those transactions.
     pub(crate) fn reader(&self) -> Result<Reader, Failure> {
         match &self.handle {
             Some(handle) => Ok(handle.reader().clone()),

@@ -27,7 +27,7 @@ use crate::{Conclusion, Error, Receipt};
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
 
-/// A request with one answer. Its doc comment, and those of its fields, are its help.
+/// A request with one answer. Its doc comment, and those of its fields, describe it in `sealbook schema`.
 pub(crate) trait Operation: DeserializeOwned + JsonSchema {
     /// The command's words, joined by dots.
     const NAME: &'static str;

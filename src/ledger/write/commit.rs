@@ -66,7 +66,7 @@ impl Writer {
             drop(guard);
             return Ok(Answer::at_once(self.answer_retry(first, &prepared.view)));
         }
-        match catching_panics(|| self.admit(ordered, &prepared, signer?, decoded?)) {
+        match catching_panics(|| self.admit_and_queue(ordered, &prepared, signer?, decoded?)) {
             Ok(answer) => {
                 ordered.renewal.after_commit(content.len(), &ordered.state, &self.reader.files, &self.log);
                 Ok(answer)
@@ -82,7 +82,7 @@ impl Writer {
     }
 
     /// Runs the rules and, if they all hold, gives the transaction its place.
-    fn admit(
+    fn admit_and_queue(
         &self,
         ordered: &mut Ordered,
         prepared: &Prepared<'_>,
