@@ -14,7 +14,9 @@ use super::place::Place;
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 // Boxed, so that the result of a rule that admits stays small.
-pub struct Refusal(Box<Parts>);
+pub struct Refusal {
+    details: Box<Parts>,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Parts {
@@ -26,7 +28,7 @@ struct Parts {
 impl Refusal {
     /// A refusal for `reason`, which should name the rule and the values that break it.
     pub fn new(reason: impl Into<String>) -> Self {
-        Self(Box::new(Parts { reason: reason.into(), code: code::REFUSED, place: Place::default() }))
+        Self { details: Box::new(Parts { reason: reason.into(), code: code::REFUSED, place: Place::default() }) }
     }
 
     /// For a value that no state would admit, such as a name past its limit. It becomes
@@ -39,28 +41,28 @@ impl Refusal {
     /// Names the rule, for programs. Without this, the code is `refused`.
     #[must_use]
     pub fn with_code(mut self, code: Code) -> Self {
-        self.0.code = code;
+        self.details.code = code;
         self
     }
 
     /// Names what is refused, or what stands in its way.
     #[must_use]
     pub fn about(mut self, id: impl Display) -> Self {
-        self.0.place = Place::about(id);
+        self.details.place = Place::about(id);
         self
     }
 
     /// The code of the rule.
     pub fn code(&self) -> Code {
-        self.0.code
+        self.details.code
     }
 
     pub(super) fn place(&self) -> &Place {
-        &self.0.place
+        &self.details.place
     }
 
     pub(super) fn is_malformed(&self) -> bool {
-        self.0.code.conclusion() == Conclusion::BadInput
+        self.details.code.conclusion() == Conclusion::BadInput
     }
 }
 
@@ -73,7 +75,7 @@ impl Code {
 
 impl Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.reason)
+        f.write_str(&self.details.reason)
     }
 }
 

@@ -22,7 +22,7 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
     ///
     /// # Errors
     ///
-    /// [`Error::Refused`] if the run has another spec or evaluator, or a seed is taken, and those of
+    /// [`Error::Refused`](crate::Error::Refused) if the run has another spec or evaluator, or a seed is taken, and those of
     /// the evaluator and of [`Ledger::commit`].
     pub fn run(&self, access: &impl Access) -> Result<Summary> {
         let spec = self.spec()?;

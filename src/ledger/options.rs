@@ -63,9 +63,12 @@ impl Default for Options {
     }
 }
 
+// The rule is the registry's. The number is spelled out below for the documentation to show.
+const _: () = assert!(Options::SMALLEST_SEGMENT == SMALLEST_SEGMENT);
+
 impl Options {
     /// The least that [`segment_size`](Self::segment_size) takes.
-    pub const SMALLEST_SEGMENT: u64 = SMALLEST_SEGMENT;
+    pub const SMALLEST_SEGMENT: u64 = 4096;
 
     /// The defaults, with no reducers. [`Options::built_in`] has those of the built-in domains.
     pub fn new() -> Self {
@@ -79,7 +82,7 @@ impl Options {
         self
     }
 
-    /// Like [`reducer`](Self::reducer), with the codes that are kept for built-in domains.
+    /// Like [`reducer`](Self::reducer), with the kinds that are kept for built-in domains.
     pub(crate) fn built_in_reducer<R: Reducer>(mut self) -> Self {
         Arc::make_mut(&mut self.schema).add::<R>(FIRST_DOMAIN_KIND);
         self

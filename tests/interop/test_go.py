@@ -58,15 +58,19 @@ def test_a_cosigned_checkpoint_still_opens(sealbook, accepts):
 
 
 def test_proofs_from_a_mirrors_tiles(sealbook, accepts):
+    sealbook("init plain --origin example.com/run --segment-size 65536 --capabilities events")
     # Sizes on both sides of a full tile, at two levels.
     for size in [100, 256, 300, 65_536, 65_800]:
-        sealbook("append run --stream s", stdin="1\n" * (size - sealbook.json("status run")["transactions"] - 1))
+        # One transaction opens the writer's epoch, and this ledger has no others of its own.
+        lines = "1\n" * (size - sealbook.json("status plain")["transactions"] - 1)
+        (sealbook.directory / "lines").write_text(lines)
+        sealbook("append plain lines --stream s")
         assert (
-            sealbook.json(f"mirror push run file://{sealbook.directory}/site --signing-key log.key")["checkpoint_size"]
+            sealbook.json(f"mirror push plain file://{sealbook.directory}/site --signing-key log.key")["checkpoint_size"]
             == size
         )
         for seq in [0, size // 2, size - 1]:
-            digest = sealbook.json(f"log run --from {seq} --to {seq}")["digest"]
+            digest = sealbook.json(f"log plain --from {seq} --to {seq}")["digest"]
             assert accepts("tiles", "site", str(seq), digest)
             assert not accepts("tiles", "site", str(seq ^ 1), digest)
     bundle = (sealbook.directory / "site/tile/entries/257.p/8").read_bytes()

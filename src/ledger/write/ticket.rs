@@ -84,7 +84,9 @@ impl Answer {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[must_use = "the transaction is not durable until the ticket gives a receipt"]
-pub struct Ticket(Stage);
+pub struct Ticket {
+    stage: Stage,
+}
 
 enum Stage {
     Answered(Answer),
@@ -97,11 +99,11 @@ enum Stage {
 
 impl Ticket {
     pub(super) fn answered(answer: Answer) -> Self {
-        Self(Stage::Answered(answer))
+        Self { stage: Stage::Answered(answer) }
     }
 
     pub(super) fn in_inbox(answer: Arc<Completion<Answer>>, admitted_by: Process) -> Self {
-        Self(Stage::InInbox { answer, admitted_by })
+        Self { stage: Stage::InInbox { answer, admitted_by } }
     }
 
     /// Blocks until the transaction is durable.
@@ -111,7 +113,7 @@ impl Ticket {
     /// from [`try_submit`](crate::Ledger::try_submit) also gives the errors of [`submit`](crate::Ledger::submit).
     pub fn wait(self) -> Result<Receipt> {
         self.check_process()?;
-        match &self.0 {
+        match &self.stage {
             Stage::Answered(answer) => answer.wait(),
             Stage::InInbox { answer, .. } => answer.wait().wait(),
         }
@@ -119,7 +121,7 @@ impl Ticket {
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_ready(&self) -> bool {
-        match &self.0 {
+        match &self.stage {
             Stage::Answered(answer) => answer.is_ready(),
             Stage::InInbox { answer, .. } => {
                 self.check_process().is_err() || answer.get().is_some_and(Answer::is_ready)
@@ -129,7 +131,7 @@ impl Ticket {
 
     /// A forked child would wait for ever for its parent's thread.
     fn check_process(&self) -> Result<()> {
-        match &self.0 {
+        match &self.stage {
             Stage::InInbox { admitted_by, .. } if !admitted_by.is_current() => {
                 Err(Error::OutcomeUnknown(Process::inherited()))
             }
@@ -143,7 +145,7 @@ impl Future for Ticket {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<Receipt>> {
         self.check_process()?;
-        match &self.0 {
+        match &self.stage {
             Stage::Answered(answer) => answer.poll(context),
             Stage::InInbox { answer, .. } => ready!(answer.poll(context)).poll(context),
         }
