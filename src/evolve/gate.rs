@@ -18,6 +18,7 @@ use crate::{Access, Error, Json, Ledger, Reader, Result};
 const RETRY: Duration = Duration::from_millis(10);
 
 /// How far a gate got with the ledger open.
+#[allow(clippy::large_enum_variant, reason = "there is one for each gate")]
 enum Attempt {
     /// Another gate of this ledger is running.
     MustWait(Reader),

@@ -65,10 +65,8 @@ def test_proofs_from_a_mirrors_tiles(sealbook, accepts):
         lines = "1\n" * (size - sealbook.json("status plain")["transactions"] - 1)
         (sealbook.directory / "lines").write_text(lines)
         sealbook("append plain lines --stream s")
-        assert (
-            sealbook.json(f"mirror push plain file://{sealbook.directory}/site --signing-key log.key")["checkpoint_size"]
-            == size
-        )
+        pushed = sealbook.json(f"mirror push plain file://{sealbook.directory}/site --signing-key log.key")
+        assert pushed["checkpoint_size"] == size
         for seq in [0, size // 2, size - 1]:
             digest = sealbook.json(f"log plain --from {seq} --to {seq}")["digest"]
             assert accepts("tiles", "site", str(seq), digest)

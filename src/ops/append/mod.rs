@@ -102,7 +102,8 @@ impl Pipeline<'_> {
 
     /// Answers what it can, and steps aside for other writers, until more input comes.
     fn next_lines(&mut self, source: &Receiver<Result<Lines>>) -> Result<Option<Lines>> {
-        let dry_since = Instant::now();
+        // The time that goes to answering is not idle.
+        let mut idle_since = None;
         loop {
             while self.unanswered.front().is_some_and(|(_, ticket)| ticket.is_ready()) {
                 self.answer_next()?;
@@ -112,7 +113,7 @@ impl Pipeline<'_> {
                 Duration::ZERO
             } else if !self.turns.holds_lock() {
                 return source.recv().ok().transpose();
-            } else if self.turns.is_over(dry_since) {
+            } else if self.turns.is_over(*idle_since.get_or_insert_with(Instant::now)) {
                 self.end_turn()?;
                 continue;
             } else {

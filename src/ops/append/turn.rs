@@ -55,9 +55,9 @@ impl<'a> Turns<'a> {
         matches!(self, Self::Taken { current: Some(_), .. })
     }
 
-    pub fn is_over(&self, dry_since: Instant) -> bool {
+    pub fn is_over(&self, idle_since: Instant) -> bool {
         let Self::Taken { current: Some(turn), .. } = self else { return false };
-        let has_idled = dry_since.elapsed() >= IDLE_TURNS * turn.length;
+        let has_idled = idle_since.elapsed() >= IDLE_TURNS * turn.length;
         has_idled || (turn.began.elapsed() >= turn.length && turn.ledger.is_wanted())
     }
 
