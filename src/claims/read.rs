@@ -33,6 +33,34 @@ pub fn export(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<(V
     Ok((verdict, bundle))
 }
 
+/// One experiment, in a list of them.
+#[cfg(feature = "ops")]
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub struct Listed {
+    /// Its name.
+    pub experiment: String,
+    /// Whether its evidence is complete and sufficient.
+    pub status: super::Status,
+    /// The mean value of all its assignments.
+    pub score: f64,
+    /// Whether it has its receipt, and takes no more evidence.
+    pub closed: bool,
+}
+
+/// Every experiment, oldest first.
+#[cfg(feature = "ops")]
+pub(super) fn list(reader: &Reader) -> Result<Vec<Listed>> {
+    let state = reader.replay()?.confirmed()?;
+    let claims = state.get::<Claims>()?;
+    let mut all = claims.experiments().map(|name| claims.named(name)).collect::<Result<Vec<_>>>()?;
+    all.sort_by_key(|found| found.committed_at);
+    let list_one = |found: &Experiment| {
+        let Verdict { experiment, status, score, .. } = found.verdict(&still_open(reader, &state, found, drop)?);
+        Ok(Listed { experiment, status, score, closed: found.closed.is_some() })
+    };
+    all.into_iter().map(list_one).collect()
+}
+
 #[cfg(feature = "report")]
 impl Claims {
     /// Like [`check`], with no anchors, for a caller that has just replayed `state` from `reader`.

@@ -86,6 +86,7 @@ def claims(run, directory, key):
     run("claim import domains eval - --format csv", stdin=rows)
     run("claim open domains eval --group answer")
     run("claim close domains eval")
+    run("claim list domains")
     checkpoint("after")
     run("claim export domains eval --output documents/bundle.json --anchor before --checkpoint after")
     run(f"claim verify documents/bundle.json --key {key}")

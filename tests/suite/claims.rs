@@ -146,3 +146,29 @@ fn a_file_is_not_imported_again_by_a_kinder_column() {
         assert_eq!(sandbox.json("claim check run e", 0)["score"], 0.0);
     }
 }
+
+#[test]
+fn the_list_is_oldest_first_and_agrees_with_each_check() {
+    let sandbox = Sandbox::with_ledger();
+    assert_eq!(sandbox.json("claim list run", 0)["experiments"], json!([]));
+    sandbox.write("plan.txt", "a\nb\n");
+    sandbox.write("rows.csv", "id,outcome,answer\na,pass,yes\nb,fail,no\n");
+    for (name, claim) in [("zebra", ""), ("unrun", ""), ("forgotten", "--require-opening answer")] {
+        sandbox.run(&format!("claim commit run {name} --assignments plan.txt {claim}")).exits(0);
+    }
+    for name in ["zebra", "forgotten"] {
+        sandbox.run(&format!("claim import run {name} rows.csv")).exits(0);
+    }
+    sandbox.run("claim open run forgotten").exits(0);
+    sandbox.run("claim close run forgotten").exits(0);
+    let fields = sandbox.json("material list run", 0)["material"][0]["digest"].clone();
+    sandbox.run(&format!("material forget run {} --reason expired", fields.as_str().unwrap())).exits(0);
+
+    let listed = |name, code, closed| {
+        let check = sandbox.json(&format!("claim check run {name}"), code);
+        json!({"experiment": name, "status": check["status"], "score": check["score"], "closed": closed})
+    };
+    let expected = json!([listed("zebra", 0, false), listed("unrun", 3, false), listed("forgotten", 3, true)]);
+    assert_eq!(sandbox.json("claim list run", 0)["experiments"], expected);
+    sandbox.run("claim list run").exits(0).says("0.5000  open    zebra");
+}

@@ -3,11 +3,13 @@
 mod commit;
 mod import;
 mod judge;
+mod list;
 mod open;
 
 pub(crate) use commit::{Commit, Layout};
 pub(crate) use import::{Folder, Import, Results};
 pub(crate) use judge::{Check, Close, Export, Held, Verify};
+pub(crate) use list::{Experiments, List};
 pub(crate) use open::Open;
 
 use crate::operation::Offered;
@@ -17,6 +19,7 @@ pub(crate) fn all() -> Vec<Offered> {
         Offered::operation::<Commit>(),
         Offered::operation::<Import>(),
         Offered::operation::<Open>(),
+        Offered::operation::<List>(),
         Offered::operation::<Check>(),
         Offered::operation::<Close>(),
         Offered::operation::<Export>(),

@@ -1,4 +1,5 @@
 mod judge;
+mod list;
 mod record;
 mod verdict;
 
@@ -14,6 +15,7 @@ super::set::commands! {
         Commit(record::Commit),
         Import(record::Import),
         Open(record::Open),
+        List(list::List),
         Check(judge::Check),
         Close(judge::Close),
         Export(judge::Export),
