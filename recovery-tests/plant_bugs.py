@@ -1,8 +1,9 @@
 """Show that the crash checker can fail: plant each bug in a scratch copy of the source, and run it.
 
-Usage: python3 recovery-tests/plant_bugs.py [--dry-run]
+Usage: python3 recovery-tests/plant_bugs.py [--dry-run | WORD...]
 
-With --dry-run it only checks that every bug still fits the source.
+With --dry-run it only checks that every bug still fits the source. With words, it plants only the bugs whose names
+have one of them.
 """
 
 import json
@@ -77,6 +78,20 @@ BUGS = [
         "Answer::once_durable(Err(refusal), self.log.all_queued())",
         "Answer::at_once(Err(refusal))",
     ),
+    Bug("publish a snapshot before its voucher is durable", "src/ledger/cache/renewal.rs", "durable.wait()?;", ""),
+    Bug(
+        "trust a page of a snapshot without its digest",
+        "src/ledger/paging/file.rs",
+        ".filter(|page| page.digest() == address.digest)",
+        "",
+    ),
+    Bug("save the index of topics without its latest runs", "src/ledger/state/stored.rs", "topics.settle();", ""),
+    Bug(
+        "trust the stored tree without checking its proofs",
+        "src/proof/tree.rs",
+        "tree.excerpt.is_some() && checkpoints.iter().all(holds_under)",
+        "tree.excerpt.is_some()",
+    ),
 ]
 
 
@@ -103,7 +118,7 @@ def main() -> int:
         if violations := crash_test(source):
             sys.exit(f"the checker fails with no bug planted: {violations[0]}")
         missed = 0
-        for bug in BUGS:
+        for bug in [bug for bug in BUGS if any(word in bug.name for word in sys.argv[1:] or [""])]:
             original = (source / bug.file).read_text()
             (source / bug.file).write_text(original.replace(bug.right, bug.wrong))
             violations = crash_test(source)

@@ -42,7 +42,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | define records and rules | [`Record`], [`Reducer`], [`Capability`], [`Grammar`], [`domain`] |
+//! | define records and rules | [`Record`], [`Reducer`], [`Capability`], [`Grammar`], [`Subjects`], [`domain`] |
 //! | tell one error from another | [`Error::code`] |
 //! | create or open a ledger | [`Options`] |
 //! | write | [`Ledger`], [`Transaction`], [`Ticket`], [`Authority`] |
@@ -83,6 +83,7 @@ mod ledger;
 mod macros;
 pub mod material;
 mod memory;
+mod merkle;
 #[cfg(feature = "mirror")]
 pub mod mirror;
 #[cfg(feature = "ops")]

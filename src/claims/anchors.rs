@@ -41,7 +41,9 @@ impl Anchors {
         let mut proofs = Proofs::default();
         let mut reasons = Reasons::default();
         if self.anchor.is_some() || self.checkpoint.is_some() {
-            let tree = Tree::of(reader)?;
+            let closed_at = experiment.closed.as_ref().map(|closed| closed.seq);
+            let seqs = Vec::from_iter([experiment.committed_at].into_iter().chain(closed_at));
+            let tree = Tree::for_proving(reader, &seqs, &Vec::from_iter(self.anchor.iter().chain(&self.checkpoint)))?;
             let mut prove = |held: &Option<Checkpoint>, seq: Option<u64>| {
                 let held = held.as_ref().filter(|held| passes(tree.check_extends(held), &mut reasons));
                 held.zip(seq)
@@ -50,7 +52,7 @@ impl Anchors {
                     .transpose()
             };
             proofs.commit = prove(&self.anchor, Some(experiment.committed_at))?;
-            proofs.close = prove(&self.checkpoint, experiment.closed.as_ref().map(|(seq, _)| *seq))?;
+            proofs.close = prove(&self.checkpoint, closed_at)?;
             if let Some((old, new)) = proofs.checkpoints().filter(|(old, new)| old.size() <= new.size()) {
                 proofs.consistency = Some(tree.prove_consistency(Some(old), new)?);
             }

@@ -98,11 +98,18 @@ impl Manifest {
 
     /// How many ids the two have in common.
     pub(super) fn shared_with(&self, other: &Self) -> u64 {
+        (self.assignments.len() - self.not_in(other).count()) as u64
+    }
+
+    /// The ids that `other` lacks.
+    pub(super) fn not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
         let mut theirs = other.assignments.iter().peekable();
-        let is_shared = |id: &&String| {
+        self.assignments.iter().filter(move |id| {
             while theirs.next_if(|their| their < id).is_some() {}
-            theirs.peek() == Some(id)
-        };
-        self.assignments.iter().filter(is_shared).count() as u64
+            theirs.next_if_eq(id).is_none()
+        })
     }
 }
+
+/// Stands in for a manifest that could not be loaded. Nothing that is worked out from it reaches a caller.
+pub(super) static UNLOADED: Manifest = Manifest { experiment: String::new(), assignments: Vec::new() };

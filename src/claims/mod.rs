@@ -28,9 +28,14 @@ pub(crate) mod codes;
 mod evidence;
 mod experiment;
 mod fit;
+#[cfg(feature = "report")]
+mod for_report;
 #[cfg(feature = "import")]
 mod import;
 mod intake;
+mod kinship;
+#[cfg(feature = "ops")]
+mod list;
 mod manifest;
 #[cfg(feature = "ops")]
 pub(crate) mod ops;
@@ -49,6 +54,8 @@ pub use anchors::Anchors;
 pub use bundle::{Bundle, verify_bundle};
 pub use claim::{Claim, Direction, Repeats, Scoring};
 pub use evidence::{Attempt, Evidence, Field, Outcome, Results, Source};
+#[cfg(feature = "report")]
+pub(crate) use for_report::Unpassed;
 #[cfg(feature = "import")]
 pub use import::{Format, Importer, Plan};
 pub use manifest::Manifest;

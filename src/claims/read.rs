@@ -15,7 +15,7 @@ use crate::{Digest, Error, Reader, Result, State};
 ///
 /// [`Error::Invalid`] if there is no such experiment, [`Error::Unconfirmed`], and those of [`Reader::replay`].
 pub fn check(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<Verdict> {
-    Ok(judge(reader, &reader.replay()?.confirmed()?, experiment, anchors, drop)?.0)
+    Ok(check_from(&reader.without_cache(), experiment, anchors)?.verdict)
 }
 
 /// Like [`check`], and also gathers all that the verdict rests on, for someone with no ledger.
@@ -24,61 +24,61 @@ pub fn check(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<Ver
 ///
 /// As for `check`.
 pub fn export(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<(Verdict, Bundle)> {
-    let state = reader.replay()?.confirmed()?;
-    let mut openings = Vec::new();
-    let (verdict, proofs) = judge(reader, &state, experiment, anchors, |opening| openings.push(opening))?;
-    let found = state.get::<Claims>()?.named(experiment)?;
-    let evidence = Evidence::new(found.manifest_digest, read_results(&reader.without_cache(), &found.imports)?);
-    let bundle = Bundle::new(found.manifest.clone(), evidence, openings, proofs, &verdict);
-    Ok((verdict, bundle))
+    export_from(&reader.without_cache(), experiment, anchors).map(|(judged, bundle)| (judged.verdict, bundle))
 }
 
-/// One experiment, in a list of them.
-#[cfg(feature = "ops")]
-#[derive(serde::Serialize, schemars::JsonSchema)]
-pub struct Listed {
-    /// Its name.
-    pub experiment: String,
-    /// Whether its evidence is complete and sufficient.
-    pub status: super::Status,
-    /// The mean value of all its assignments.
-    pub score: f64,
-    /// Whether it has its receipt, and takes no more evidence.
-    pub closed: bool,
-}
-
-/// Every experiment, oldest first.
-#[cfg(feature = "ops")]
-pub(super) fn list(reader: &Reader) -> Result<Vec<Listed>> {
-    let state = reader.replay()?.confirmed()?;
-    let claims = state.get::<Claims>()?;
-    let mut all = claims.experiments().map(|name| claims.named(name)).collect::<Result<Vec<_>>>()?;
-    all.sort_by_key(|found| found.committed_at);
-    let list_one = |found: &Experiment| {
-        let Verdict { experiment, status, score, .. } = found.verdict(&still_open(reader, &state, found, drop)?);
-        Ok(Listed { experiment, status, score, closed: found.closed.is_some() })
-    };
-    all.into_iter().map(list_one).collect()
-}
-
-#[cfg(feature = "report")]
-impl Claims {
-    /// Like [`check`], with no anchors, for a caller that has just replayed `state` from `reader`.
-    pub(crate) fn check_in(reader: &Reader, state: &State, experiment: &str) -> Result<Verdict> {
-        Ok(judge(reader, state, experiment, &Anchors::default(), drop)?.0)
-    }
-
-    /// Each assignment, with the outcome that counts and its number of attempts.
-    pub(crate) fn standings(&self, experiment: &str) -> impl Iterator<Item = (&str, super::Outcome, u64)> {
-        let pairs = self
-            .experiment(experiment)
-            .into_iter()
-            .flat_map(|found| found.manifest.assignments().iter().zip(&found.tally.standings));
-        pairs.map(|(id, standing)| (id.as_str(), standing.outcome, standing.attempts))
+crate::macros::names! {
+    /// What an answer was worked out from.
+    pub enum Basis {
+        /// A replay of the whole log.
+        Log = "log",
+        /// The log, and any snapshot that it vouches for.
+        VouchedCache = "vouched_cache",
     }
 }
 
-fn judge(
+impl Basis {
+    pub(super) fn of(reader: &Reader, state: &State) -> Self {
+        if reader.may_use_voucher(state) { Self::VouchedCache } else { Self::Log }
+    }
+}
+
+/// A verdict on an experiment in a ledger.
+#[derive(serde::Serialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+pub struct Judged {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// `log` after a replay of the whole log, and `vouched_cache` if a snapshot that the log vouches for could be used.
+    pub rests_on: Basis,
+}
+
+/// Like [`check`], and it uses a snapshot if the reader may and the log vouches for it.
+pub(super) fn check_from(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<Judged> {
+    reader.look_for_verdict(|state| {
+        let (verdict, _) = judge(reader, state, experiment, anchors, drop)?;
+        Ok(Judged { verdict, rests_on: Basis::of(reader, state) })
+    })
+}
+
+/// The same for [`export`].
+pub(super) fn export_from(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<(Judged, Bundle)> {
+    reader.look_for_verdict(|state| {
+        let mut openings = Vec::new();
+        let (verdict, proofs) = judge(reader, state, experiment, anchors, |opening| openings.push(opening))?;
+        let found = state.get::<Claims>()?.named(experiment)?;
+        let evidence = Evidence::new(found.manifest_digest, read_results(&reader_for(reader, state), &found.imports)?);
+        let bundle = Bundle::new(found.manifest().clone(), evidence, openings, proofs, &verdict);
+        Ok((Judged { verdict, rests_on: Basis::of(reader, state) }, bundle))
+    })
+}
+
+/// An answer that rests on the log alone takes no hint from the cache either.
+fn reader_for(reader: &Reader, state: &State) -> Reader {
+    if reader.may_use_voucher(state) { reader.confirmed_only() } else { reader.without_cache() }
+}
+
+pub(super) fn judge(
     reader: &Reader,
     state: &State,
     name: &str,
@@ -89,12 +89,12 @@ fn judge(
     let found = claims.named(name)?;
     let mut verdict =
         Verdict { related: claims.related_to(found), ..found.verdict(&still_open(reader, state, found, take)?) };
-    let proofs = anchors.prove(&reader.without_cache(), found, &mut verdict)?;
+    let proofs = anchors.prove(&reader_for(reader, state), found, &mut verdict)?;
     Ok((verdict, proofs))
 }
 
 /// The opened fields whose bytes are still there.
-fn still_open(
+pub(super) fn still_open(
     reader: &Reader,
     state: &State,
     of: &Experiment,
@@ -118,10 +118,9 @@ pub(super) fn read_results(reader: &Reader, imports: &[Vec<u64>]) -> Result<Vec<
     wanted.sort_unstable();
     let mut pending = vec![Vec::new(); imports.len()];
     let mut results = Vec::new();
-    let mut entries = reader.entries(wanted.first().map_or(0, |(seq, _)| *seq)..);
+    let mut entries = reader.entries(..);
     for (seq, import) in wanted {
-        let entry = entries.find(|entry| entry.as_ref().map_or(true, |entry| entry.seq() == seq));
-        let entry = entry.ok_or(Error::HistoryChanged { seq })??;
+        let entry = entries.skip_to(seq).next().ok_or(Error::HistoryChanged { seq })??;
         let Some(attempts) = pending.get_mut(import) else { continue };
         entry.records_of().try_for_each(|more| more.map(|more: Attempts| attempts.extend(more.attempts)))?;
         if let Some(imported) = entry.records_of::<Imported>().next() {

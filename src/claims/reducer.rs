@@ -1,22 +1,24 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::codes::{EXPERIMENT_CLOSED, EXPERIMENT_COMMITTED, EXPERIMENT_NOT_COMMITTED};
-use super::experiment::{Experiment, Import, Load};
+use super::experiment::{Closed, Experiment, Import, Load};
+use super::kinship::Kinship;
 use super::records::{Assignments, Attempts, ClaimRecord, Committed, Imported, Opened, Part};
 use super::{Claim, ClaimReceipt, Manifest, Related, Verdict};
 use crate::domain::{check_name, require, some_of};
 use crate::error::code::INVALID_RECORD;
-use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result};
+use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result, Subjects};
 
 /// Every experiment in a ledger, with what is known of each of its assignments. The attempts
 /// themselves stay in the log.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Claims {
-    experiments: BTreeMap<String, Experiment>,
+    pub(super) experiments: Subjects<String, Experiment>,
     /// Unfinished series of parts, by experiment.
-    staged: BTreeMap<String, BTreeMap<Digest, Vec<Load>>>,
+    staged: Subjects<String, BTreeMap<Digest, Vec<Load>>>,
+    kinship: Kinship,
 }
 
 pub enum Change {
@@ -24,7 +26,7 @@ pub enum Change {
     Commit(Box<Experiment>),
     Import(String, Option<Digest>, Import),
     Open(Opened),
-    Close(ClaimReceipt, u64),
+    Close(Box<Closed>),
 }
 
 impl Claims {
@@ -39,7 +41,7 @@ impl Claims {
     ///
     /// [`Error::Refused`] if the ledger has no such experiment.
     pub fn committed(&self, experiment: &str) -> Result<(&Manifest, &Claim)> {
-        Ok(self.experiment(experiment).map(|found| (&found.manifest, &found.claim))?)
+        Ok(self.experiment(experiment).map(|found| (found.manifest(), &found.claim))?)
     }
 
     /// The verdict as the log alone gives it, with recorded openings taken as asserted.
@@ -54,12 +56,8 @@ impl Claims {
     }
 
     pub(super) fn related_to(&self, one: &Experiment) -> Vec<Related> {
-        let others = self.experiments.iter().filter(|(name, _)| *name != one.manifest.experiment());
-        let all = others.map(|(name, other)| Related {
-            experiment: name.clone(),
-            shared: one.manifest.shared_with(&other.manifest),
-        });
-        all.filter(|related| related.shared > 0).collect()
+        let plan = one.manifest();
+        self.kinship.related_to(plan, |name| self.experiments.get(name).map_or(0, |other| other.shared_with(plan)))
     }
 
     pub(super) fn named(&self, name: &str) -> Result<&Experiment> {
@@ -98,6 +96,12 @@ impl Claims {
             earlier.len()
         );
         Ok(earlier)
+    }
+
+    fn change(&mut self, name: &str, change: impl FnOnce(&mut Experiment)) {
+        if let Some(found) = self.experiments.get_mut(name) {
+            change(found);
+        }
     }
 
     fn check_stage(&self, part: Part, load: Load) -> Result<Change, Refusal> {
@@ -176,11 +180,12 @@ impl Reducer for Claims {
                     return self.experiment(&opened.experiment).map(|_| Change::Open(opened));
                 }
                 ClaimRecord::ClaimReceipt(receipt) => {
+                    let closed = self.still_open(&receipt.experiment)?.closing_at(context.seq);
                     require!(
-                        receipt == self.still_open(&receipt.experiment)?.receipt(), INVALID_RECORD, about receipt.experiment,
+                        receipt == closed.receipt, INVALID_RECORD, about receipt.experiment,
                         "the receipt is not what the evidence gives"
                     );
-                    return Ok(Change::Close(receipt, context.seq));
+                    return Ok(Change::Close(Box::new(Closed { receipt, ..closed })));
                 }
             }
         }
@@ -188,38 +193,40 @@ impl Reducer for Claims {
     }
 
     fn summary(&self) -> impl Serialize {
-        Vec::from_iter(
-            self.experiments
-                .values()
-                .map(|found| (found.receipt(), &found.opened, found.closed.as_ref().map(|(seq, _)| seq))),
-        )
+        self.experiments.map_each(|_, found| {
+            (found.receipt(), found.opened.peek(BTreeSet::clone), found.closed.as_ref().map(|closed| closed.seq))
+        })
     }
 
     fn apply(&mut self, change: Change) {
-        let Self { experiments, staged } = self;
         match change {
             Change::Stage(Part { experiment, series, number }, load) => {
-                experiments.entry(experiment.clone()).and_modify(|found| found.saw_evidence(load.seq));
-                let loads = staged.entry(experiment).or_default().entry(series).or_default();
-                loads.truncate(number as usize);
-                loads.push(load);
+                self.change(&experiment, |found| found.saw_evidence(load.seq));
+                self.staged.update(experiment, |unfinished| {
+                    let loads = unfinished.entry(series).or_default();
+                    loads.truncate(number as usize);
+                    loads.push(load);
+                });
             }
             Change::Commit(experiment) => {
-                staged.remove(experiment.manifest.experiment());
-                experiments.insert(experiment.manifest.experiment().into(), *experiment);
+                let name = experiment.manifest().experiment().to_owned();
+                self.staged.remove(&name);
+                self.kinship.add(experiment.manifest(), |name| self.experiments.get(name).map(Experiment::manifest));
+                self.experiments.insert(name, *experiment);
             }
             Change::Import(name, series, import) => {
-                if let (Some(unfinished), Some(series)) = (staged.get_mut(&name), series) {
+                if let (Some(unfinished), Some(series)) = (self.staged.get_mut(&name), series) {
                     unfinished.remove(&series);
                 }
-                experiments.entry(name).and_modify(|found| found.add(import));
+                self.change(&name, |found| found.add(import));
             }
             Change::Open(Opened { experiment, fields }) => {
-                experiments.entry(experiment).and_modify(|found| found.opened.extend(fields));
+                self.change(&experiment, |found| found.opened.extend(fields))
             }
-            Change::Close(receipt, seq) => {
-                staged.remove(&receipt.experiment);
-                experiments.entry(receipt.experiment.clone()).and_modify(|found| found.closed = Some((seq, receipt)));
+            Change::Close(closed) => {
+                let name = closed.receipt.experiment.clone();
+                self.staged.remove(&name);
+                self.change(&name, |found| found.closed = Some(*closed));
             }
         }
     }

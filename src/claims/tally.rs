@@ -12,7 +12,7 @@ use crate::Digest;
 const LONGEST_LABEL: usize = 64;
 
 /// What the evidence says of each assignment, by its place in the manifest.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub standings: Vec<Standing>,
     pub groups: Groups,

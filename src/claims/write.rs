@@ -136,7 +136,7 @@ fn preflight(claims: &Claims, experiment: &str, files: &[(Digest, Cow<'_, Result
     let mut reasons = Reasons::default();
     let sources = Vec::from_iter(files.iter().map(|(id, file)| file.public_source(*id)));
     let results = sources.iter().zip(files.iter().map(|(_, file)| file.attempts.iter()));
-    found.tally.judge(&found.manifest, &found.claim, results, &mut reasons);
+    found.tally.judge(found.manifest(), &found.claim, results, &mut reasons);
     reasons.refuse()?;
     Ok(found.manifest_digest)
 }
@@ -259,7 +259,7 @@ impl Closing {
         ledger.read(|claims: &Claims| {
             let found = claims.experiment(experiment)?;
             Ok(match &found.closed {
-                Some((_, receipt)) => Self::Closed(receipt.clone()),
+                Some(closed) => Self::Closed(closed.receipt.clone()),
                 None => Self::Open(found.receipt()),
             })
         })?

@@ -87,7 +87,7 @@ impl Writing {
 
 #[derive(Args)]
 pub struct Wait {
-    /// How long to wait for another writer
+    /// How long to wait for each writer that is ahead
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds, display_order = 91)]
     wait: Duration,
 }

@@ -60,7 +60,7 @@ pub enum Error {
     /// The log ends with transactions that a reader cannot know to be durable.
     #[error(
         "the last {count} transaction(s) are unconfirmed, because a writer stopped before it \
-         vouched for them; run `sealbook recover` on the ledger, then try again"
+         confirmed them; run `sealbook recover` on the ledger, then try again"
     )]
     #[non_exhaustive]
     Unconfirmed {

@@ -6,7 +6,7 @@ use wal_format::Domain;
 use super::Event;
 use super::codes::WRONG_EXPECTED_VERSION;
 use crate::domain::{limit, require};
-use crate::{Capability, Context, Digest, Reducer, Refusal};
+use crate::{Capability, Context, Digest, Reducer, Refusal, Subjects};
 
 const STREAM: Domain = Domain::new("sealbook stream");
 
@@ -23,7 +23,7 @@ const STREAM: Domain = Domain::new("sealbook stream");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Streams(BTreeMap<String, Stream>);
+pub struct Streams(Subjects<String, Stream>);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Stream {
@@ -87,9 +87,10 @@ impl Reducer for Streams {
 
     fn apply(&mut self, events: Vec<Event>) {
         for Event { stream, body, .. } in events {
-            let stream = self.0.entry(stream).or_default();
-            stream.version += 1;
-            stream.digest = STREAM.hash_parts(&[stream.digest.as_bytes(), body.as_str().as_bytes()]);
+            self.0.update(stream, |stream| {
+                stream.version += 1;
+                stream.digest = STREAM.hash_parts(&[stream.digest.as_bytes(), body.as_str().as_bytes()]);
+            });
         }
     }
 }

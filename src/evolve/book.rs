@@ -57,7 +57,7 @@ pub(super) struct LedgerBook<'a, A> {
 impl<'a, A: Access> LedgerBook<'a, A> {
     pub fn new(access: &'a A, run: &Run) -> Self {
         let mut known = Known::new();
-        for (&number, evaluation) in &run.evaluations {
+        for (&number, evaluation) in run.evaluations.iter() {
             if let Some(finding) = &evaluation.finding {
                 // A subject that was evaluated twice keeps its first finding.
                 let key = (evaluation.subject, evaluation.percent);

@@ -11,7 +11,7 @@ use crate::domain::names;
 const FEWEST_BOOTSTRAP_ITEMS: usize = 10;
 
 /// A gate that has opened. It has a judgement once it has closed.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Gate {
     /// Its place in its family, from 1.
     pub number: u64,

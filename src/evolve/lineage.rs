@@ -1,6 +1,6 @@
 //! The state of one run, and the rules of its search.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
@@ -12,19 +12,20 @@ use super::records::{Child, Finding, GateClosed, Generation, Reserved, Settled, 
 use super::{Candidate, Cost, Ending, Fate, Judgement, Spec, Verdict};
 use crate::domain::{digest_of, require};
 use crate::error::code::INVALID_RECORD;
-use crate::{Digest, Refusal};
+use crate::ledger::Apart;
+use crate::{Digest, Refusal, Subjects};
 
 const LINEAGE: Domain = Domain::new("sealbook lineage");
 
 /// One search, with every candidate that it made.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Run {
     pub(super) spec: Spec,
     pub(super) spent: Cost,
     pub(super) overrun: bool,
-    pub(super) evaluations: BTreeMap<u64, Evaluation>,
-    candidates: Vec<Candidate>,
-    genomes: BTreeSet<Digest>,
+    pub(super) evaluations: Subjects<u64, Evaluation>,
+    candidates: Apart<Vec<Candidate>>,
+    genomes: Subjects<Digest, ()>,
     best: Option<usize>,
     lineage_digest: Digest,
     pub(super) generations: u32,
@@ -65,9 +66,9 @@ impl Run {
             spec,
             spent: Cost::default(),
             overrun: false,
-            evaluations: BTreeMap::new(),
-            candidates: Vec::new(),
-            genomes: BTreeSet::new(),
+            evaluations: Subjects::default(),
+            candidates: Apart::default(),
+            genomes: Subjects::default(),
             best: None,
             lineage_digest: Digest::default(),
             generations: 0,
@@ -121,7 +122,7 @@ impl Run {
 
     /// How many evaluations were reserved and have not settled, as after a crash.
     pub fn unsettled(&self) -> u64 {
-        self.evaluations.values().filter(|evaluation| evaluation.finding.is_none()).count() as u64
+        self.evaluations.iter().filter(|(_, evaluation)| evaluation.finding.is_none()).count() as u64
     }
 
     /// Why the search ended, if it has.
@@ -310,11 +311,14 @@ impl Run {
     }
 
     fn candidate_of(&mut self, child: Child, generation: u32, place: u32) -> Candidate {
+        let genome_id = Subject::genome(&child.genome).id();
+        let repeat = self.genomes.contains_key(&genome_id);
+        self.genomes.insert(genome_id, ());
         let mut candidate = Candidate {
             generation,
             child: place,
             parent: child.parent,
-            repeat: !self.genomes.insert(Subject::genome(&child.genome).id()),
+            repeat,
             genome: child.genome,
             fate: Fate::Infeasible,
             score: None,

@@ -60,7 +60,7 @@ pub fn promote(ledger: &Ledger, name: &str, key: &SigningKey) -> Result<Promotio
     let receipt = ledger.inspect(|state| promotable_receipt(state, name, key))??;
     let promoted = Promoted { run: name.into(), genome: receipt.genome.clone() };
     let release = Authority::named(RELEASE_AUTHORITY).with_key(key.clone());
-    let promoted_at = |all: &Evolutions| all.runs().get(name)?.promoted_at();
+    let promoted_at = |all: &Evolutions| all.find(name)?.promoted_at();
     commit_once(ledger, Transaction::from(&promoted).by(&release), |all| promoted_at(all).is_some())?;
 
     let signed = Signed { receipt, ledger: ledger.inspect(State::ledger_id)?, seq: ledger.read(promoted_at)? };

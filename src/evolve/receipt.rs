@@ -45,7 +45,7 @@ pub struct GateReceipt {
 impl Evolutions {
     /// The receipt of a run whose gate has opened. One that has not closed stands as `retain`.
     pub fn receipt(&self, name: &str) -> Option<GateReceipt> {
-        let run = self.runs().get(name)?;
+        let run = self.find(name)?;
         let gate = run.gate.as_ref()?;
         let plan = &run.spec.plan;
         let judgement = match &gate.judgement {

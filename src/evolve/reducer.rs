@@ -1,6 +1,7 @@
 //! The rules that span runs: names, seeds, families, gates and promotion.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,8 @@ use super::records::{
 use super::{DEFAULT_FAMILY, Family, Judgement, RELEASE_AUTHORITY, Run, Spec};
 use crate::domain::{check_name, limit, require, some_of};
 use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, NOT_AUTHORISED, UNKNOWN_REFERENCE};
-use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result};
+use crate::ledger::Apart;
+use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result, Subjects};
 
 const MOST_REFERENCES: usize = 15;
 
@@ -31,28 +33,36 @@ const MOST_REFERENCES: usize = 15;
 /// ```
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Evolutions {
-    runs: BTreeMap<String, Run>,
-    families: BTreeMap<String, Family>,
-    selection_seeds: BTreeSet<u64>,
+    runs: Subjects<String, Run>,
+    /// A copy of them all, made when [`runs`](Self::runs) is called.
+    #[serde(skip)]
+    all_runs: OnceLock<BTreeMap<String, Run>>,
+    families: Apart<BTreeMap<String, Family>>,
+    selection_seeds: Subjects<u64, ()>,
     /// Each with whether a gate has spent it.
-    gate_seeds: BTreeMap<u64, bool>,
+    gate_seeds: Subjects<u64, bool>,
 }
 
 impl Default for Evolutions {
     fn default() -> Self {
         Self {
-            runs: BTreeMap::new(),
-            families: [(DEFAULT_FAMILY.into(), Family::new(DEFAULT_ALPHA))].into(),
-            selection_seeds: BTreeSet::new(),
-            gate_seeds: BTreeMap::new(),
+            runs: Subjects::default(),
+            all_runs: OnceLock::new(),
+            families: Apart::new([(DEFAULT_FAMILY.into(), Family::new(DEFAULT_ALPHA))].into()),
+            selection_seeds: Subjects::default(),
+            gate_seeds: Subjects::default(),
         }
     }
 }
 
 impl Evolutions {
-    /// The runs, by name.
+    /// The runs, by name. It loads them all, which [`run`](Self::run) does not.
     pub fn runs(&self) -> &BTreeMap<String, Run> {
-        &self.runs
+        self.all_runs.get_or_init(|| BTreeMap::from_iter(self.runs.map_each(|name, run| (name.clone(), run.clone()))))
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Run> {
+        self.runs.get(name)
     }
 
     /// The families, by name.
@@ -87,7 +97,7 @@ impl Evolutions {
 
     fn check_gate_seed(&self, seed: u64) -> Result<(), Refusal> {
         require!(
-            !self.selection_seeds.contains(&seed),
+            !self.selection_seeds.contains_key(&seed),
             SEED_TAKEN,
             about seed,
             "the gate seed {seed} is a selection seed in this ledger; choose another"
@@ -199,7 +209,7 @@ impl Evolutions {
     }
 
     fn start(&mut self, spec: Spec) {
-        self.selection_seeds.insert(spec.plan.seed);
+        self.selection_seeds.insert(spec.plan.seed, ());
         self.gate_seeds.insert(spec.plan.gate_seed, false);
         self.runs.insert(spec.plan.name.clone(), Run::new(spec));
     }
@@ -261,16 +271,16 @@ impl Reducer for Evolutions {
 
     fn summary(&self) -> impl Serialize {
         let families: Vec<_> = self.families.iter().map(|(name, family)| (name, family.alpha, family.gates)).collect();
-        let mut runs = Vec::new();
-        for run in self.runs.values() {
+        let runs = self.runs.map_each(|_, run| {
             let verdict = |gate: &Gate| gate.judgement.as_ref().map(|judgement| judgement.verdict);
             let gate = run.gate.as_ref().map(|gate| (gate.number, verdict(gate)));
-            runs.push((&run.spec, run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at));
-        }
+            (run.spec.clone(), run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at)
+        });
         (families, runs)
     }
 
     fn apply(&mut self, (record, seq, judgement): Self::Change) {
+        self.all_runs.take();
         match record {
             EvolveRecord::FamilyCreated(FamilyCreated { name, alpha }) => {
                 self.families.insert(name, Family::new(alpha));

@@ -40,13 +40,13 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
 
     fn commit_spec(&self, ledger: &Ledger, spec: &Spec) -> Result<()> {
         let name = &self.plan.name;
-        let is_new = ledger.query(|all: &Evolutions| !all.runs().contains_key(name))?;
+        let is_new = ledger.query(|all: &Evolutions| all.find(name).is_none())?;
         if is_new {
             // A run keeps its name for good, so one that could not work is not started.
             self.plan.check_affordable(spec.references.len())?;
             self.check_can_succeed(ledger)?;
         }
-        commit_once(ledger, spec, |all: &Evolutions| all.runs().get(name).is_some_and(|run| run.spec == *spec))?;
+        commit_once(ledger, spec, |all: &Evolutions| all.find(name).is_some_and(|run| run.spec == *spec))?;
         if let Some(program) = self.evaluator.program() {
             program.retain(ledger)?;
         }

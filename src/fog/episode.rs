@@ -1,6 +1,6 @@
 //! The versioned projection of one episode.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,10 @@ use super::records::{Delta, EpisodeCreated, Rebased};
 use super::{
     Address, Admission, Delivery, Effect, EffectKind, ElementKind, Ending, Proposal, Scope, Submitted, Withdrawal,
 };
-use crate::Digest;
+use crate::ledger::Apart;
+use crate::{Digest, Subjects};
+
+const SLOTS_IN_A_LIST: u64 = 32;
 
 /// What admitted evidence has changed in one episode. It owns no fact: each version follows from
 /// the deltas up to it.
@@ -30,21 +33,22 @@ use crate::Digest;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Episode {
     pub(super) created: EpisodeCreated,
-    /// The effect that made version `n` is at `n - 1`.
-    pub(super) slots: Vec<Slot>,
-    /// By element, the versions of the effects on it. Hashed, so that a patch does not slow as they grow.
-    pub(super) index: BTreeMap<ElementKind, HashMap<String, Vec<u64>>>,
+    /// The effect that made each version, in numbered lists.
+    slots: Subjects<u64, Vec<Slot>>,
+    version: u64,
+    /// By element, the versions of the effects on it.
+    pub(super) index: BTreeMap<ElementKind, Subjects<String, Vec<u64>>>,
     /// Effects mostly share a few scopes, which then stay in the processor's cache.
-    pub(super) scopes: Vec<Scope>,
+    pub(super) scopes: Subjects<u64, Scope>,
     /// The place of each scope in `scopes`.
-    scope_numbers: BTreeMap<Scope, usize>,
-    pub(super) proposals: BTreeMap<String, Proposed>,
-    pub(super) admission_ids: BTreeSet<String>,
+    scope_numbers: Subjects<Scope, u64>,
+    pub(super) proposals: Subjects<String, Proposed>,
+    pub(super) admission_ids: Subjects<String, ()>,
     /// That of the last admission or rejection.
     pub(super) admission_sequence: Option<u64>,
     /// By worker, and then by the effect's version, what recorded rebases have told it.
-    pub(super) told: BTreeMap<String, BTreeMap<u64, Told>>,
-    rebases: Vec<Delivery>,
+    pub(super) told: Subjects<String, BTreeMap<u64, Told>>,
+    rebases: Apart<Vec<Delivery>>,
 }
 
 /// An effect, and what has become of it.
@@ -52,7 +56,7 @@ pub struct Episode {
 pub(super) struct Slot {
     pub effect: Arc<Effect>,
     /// The place of its scope in the episode's `scopes`.
-    pub scope: usize,
+    pub scope: u64,
     pub ended: Option<Arc<Withdrawal>>,
     /// The versions that fall with this one.
     dependents: Vec<u64>,
@@ -82,15 +86,16 @@ impl Episode {
     pub(super) fn new(created: EpisodeCreated) -> Self {
         Self {
             created,
-            slots: Vec::new(),
+            slots: Subjects::default(),
+            version: 0,
             index: BTreeMap::new(),
-            scopes: Vec::new(),
-            scope_numbers: BTreeMap::new(),
-            proposals: BTreeMap::new(),
-            admission_ids: BTreeSet::new(),
+            scopes: Subjects::default(),
+            scope_numbers: Subjects::default(),
+            proposals: Subjects::default(),
+            admission_ids: Subjects::default(),
             admission_sequence: None,
-            told: BTreeMap::new(),
-            rebases: Vec::new(),
+            told: Subjects::default(),
+            rebases: Apart::default(),
         }
     }
 
@@ -106,7 +111,7 @@ impl Episode {
 
     /// How many deltas it has.
     pub fn version(&self) -> u64 {
-        self.slots.len() as u64
+        self.version
     }
 
     /// The least sequence that an admission may have now.
@@ -116,7 +121,7 @@ impl Episode {
 
     /// Every change, by version, each with its end if it has ended.
     pub fn history(&self) -> impl DoubleEndedIterator<Item = (&Effect, Option<&Withdrawal>)> {
-        self.slots.iter().map(Slot::parts)
+        self.slots.iter().flat_map(|(_, list)| list).map(Slot::parts)
     }
 
     /// The effects that were in force at a version.
@@ -147,11 +152,13 @@ impl Episode {
     }
 
     pub(super) fn slot(&self, version: u64) -> Option<&Slot> {
-        self.slots.get(usize::try_from(version).ok()?.checked_sub(1)?)
+        let place = version.checked_sub(1)?;
+        self.slots.get(&(place / SLOTS_IN_A_LIST))?.get((place % SLOTS_IN_A_LIST) as usize)
     }
 
     fn slot_mut(&mut self, version: u64) -> Option<&mut Slot> {
-        self.slots.get_mut(usize::try_from(version).ok()?.checked_sub(1)?)
+        let place = version.checked_sub(1)?;
+        self.slots.get_mut(&(place / SLOTS_IN_A_LIST))?.get_mut((place % SLOTS_IN_A_LIST) as usize)
     }
 
     pub(super) fn slot_of(&self, effect_id: &str) -> Option<&Slot> {
@@ -188,7 +195,7 @@ impl Episode {
         self.proposals.insert(proposal.proposal_id.clone(), Proposed { digest: proposal.content_digest(), answer });
 
         let Some(admission) = admission else { return };
-        self.admission_ids.insert(admission.admission_id.clone());
+        self.admission_ids.insert(admission.admission_id.clone(), ());
         self.admission_sequence = Some(admission.admission_sequence);
 
         let Some(delta) = delta else { return };
@@ -220,7 +227,9 @@ impl Episode {
         }
         let scope = self.number_scope(&effect.scope);
         // A revocation passes through what this superseded, to all that depends on that.
-        self.slots.push(Slot { effect: Arc::new(effect), scope, ended: None, dependents: replaced });
+        let slot = Slot { effect: Arc::new(effect), scope, ended: None, dependents: replaced };
+        self.slots.update(self.version / SLOTS_IN_A_LIST, |list| list.push(slot));
+        self.version += 1;
     }
 
     fn supersede(&mut self, versions: &[u64], by: &Effect) {
@@ -251,17 +260,17 @@ impl Episode {
         }
         for Address { element_kind, element_id, .. } in &effect.target_addresses {
             let elements = self.index.entry(*element_kind).or_default();
-            elements.entry(element_id.clone()).or_default().push(effect.version);
+            elements.update(element_id.clone(), |versions| versions.push(effect.version));
         }
     }
 
     /// The place of a scope in `scopes`, where it is added if it is new.
-    fn number_scope(&mut self, scope: &Scope) -> usize {
+    fn number_scope(&mut self, scope: &Scope) -> u64 {
         if let Some(&number) = self.scope_numbers.get(scope) {
             return number;
         }
         let number = self.scopes.len();
-        self.scopes.push(scope.clone());
+        self.scopes.insert(number, scope.clone());
         self.scope_numbers.insert(scope.clone(), number);
         number
     }
@@ -270,9 +279,10 @@ impl Episode {
         let Rebased { footprint, version, effects, withdrawn, outcome } = rebased;
         let in_force = self.versions_of(&effects);
         let ended = self.versions_of(&withdrawn);
-        let told = self.told.entry(footprint.worker_id.clone()).or_default();
-        told.extend(in_force.into_iter().map(|effect| (effect, Told { of_its_end: false })));
-        told.extend(ended.into_iter().map(|effect| (effect, Told { of_its_end: true })));
+        self.told.update(footprint.worker_id.clone(), |told| {
+            told.extend(in_force.into_iter().map(|effect| (effect, Told { of_its_end: false })));
+            told.extend(ended.into_iter().map(|effect| (effect, Told { of_its_end: true })));
+        });
         self.rebases.push(Delivery { worker_id: footprint.worker_id, version, outcome, effects, withdrawn, seq });
     }
 }

@@ -110,7 +110,7 @@ impl Episode {
         for with_one_effect in meetings.chunk_by(|one, other| one.version == other.version) {
             let Some(&Meeting { version, .. }) = with_one_effect.first() else { continue };
             let Some(slot) = self.slot(version) else { continue };
-            if !self.scopes.get(slot.scope).is_some_and(|scope| scope.applies_to(worker)) {
+            if !self.scopes.get(&slot.scope).is_some_and(|scope| scope.applies_to(worker)) {
                 continue;
             }
             let meets = |way| with_one_effect.iter().any(|meeting| meeting.way == way);

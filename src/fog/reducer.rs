@@ -1,12 +1,28 @@
 //! Hands each transaction to its rule, and then to the part of the state that it changes.
 
-use serde::Serialize;
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 
 use super::records::{Delta, EpisodeCreated, FogRecord, Rebased};
 use super::world::{EpisodeView, LifecycleEvent, MapManifest, PartitionRevision, SemanticRecord};
 use super::{Admission, Episode, Evidence, Fog, Proposal};
 use crate::error::code::INVALID_RECORD;
 use crate::{Capability, Context, Grammar, Reducer, Refusal, Result};
+
+/// A list, for which one episode at a time is in memory.
+struct EpisodeSummaries<'a>(&'a Fog);
+
+impl Serialize for EpisodeSummaries<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let episodes = &self.0.episodes;
+        let mut list = to.serialize_seq(Some(episodes.len() as usize))?;
+        episodes
+            .map_each(|_, episode| list.serialize_element(&episode.summary()))
+            .into_iter()
+            .collect::<Result<(), _>>()?;
+        list.end()
+    }
+}
 
 impl Reducer for Fog {
     const NAME: &'static str = "fog";
@@ -56,9 +72,8 @@ impl Reducer for Fog {
     }
 
     fn summary(&self) -> impl Serialize {
-        let evidence = Vec::from_iter(self.evidence.values());
-        let episodes = Vec::from_iter(self.episodes.values().map(Episode::summary));
-        (evidence, episodes, self.world.summary())
+        let evidence = Vec::from_iter(self.evidence.iter().map(|(_, evidence)| evidence));
+        (evidence, EpisodeSummaries(self), self.world.summary())
     }
 
     fn apply(&mut self, (records, seq): Self::Change) {

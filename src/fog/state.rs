@@ -1,14 +1,12 @@
 //! The whole of FOG's state, and the lookups in it.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::codes::UNKNOWN_EPISODE;
 use super::world::World;
 use super::{Episode, Evidence, Footprint, Patch};
 use crate::domain::some_of;
-use crate::{Refusal, Result};
+use crate::{Refusal, Result, Subjects};
 
 /// A ledger's evidence references, its episodes, and what was learned across them.
 ///
@@ -27,8 +25,8 @@ use crate::{Refusal, Result};
 /// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Fog {
-    pub(super) evidence: BTreeMap<String, Evidence>,
-    pub(super) episodes: BTreeMap<String, Episode>,
+    pub(super) evidence: Subjects<String, Evidence>,
+    pub(super) episodes: Subjects<String, Episode>,
     pub(super) world: World,
 }
 

@@ -19,10 +19,11 @@
 //! | Part | Holds |
 //! |---|---|
 //! | `auth/` | Authorities, keys, and the checking of signatures |
+//! | `paging/` | State that is stored in pages, and loaded a part at a time |
 //! | `schema/` | Records, reducers, capabilities, grammars and format epochs; the ledger's own records, in `registry/` |
-//! | `state/` | The state, admission and retry keys |
+//! | `state/` | The state and admission; the indexes of retry keys and topics; saving and loading it |
 //! | `options.rs` | What a program knows, and how it wants to work |
-//! | `cache/` | Snapshots and indexes |
+//! | `cache/` | The files in `cache/`: when they are written, and when they are trusted |
 //! | `read/` | The reader, entries, replay, followers and the live replica |
 //! | `material/` | The files beside the log, and what the log says of them |
 //! | `write/` | The handle, transactions, the commit path and tickets |
@@ -34,6 +35,7 @@ mod cache;
 pub(crate) mod codes;
 pub(crate) mod material;
 mod options;
+mod paging;
 mod panics;
 mod read;
 mod rescue;
@@ -44,7 +46,11 @@ mod write;
 
 pub use auth::authority::Authority;
 pub use auth::keys::{SigningKey, VerifierKey};
+pub(crate) use cache::StoredTree;
+pub use cache::VoucherCounts;
 pub use options::Options;
+pub(crate) use paging::Apart;
+pub use paging::Subjects;
 pub use read::{Entries, Entry, Follower, Reader, Replica, StoredRecord};
 pub use rescue::backup::Backup;
 pub use rescue::repair::{Extent, Repair};

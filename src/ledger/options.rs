@@ -34,6 +34,8 @@ pub struct Options {
     storage: Option<Arc<dyn Storage>>,
     before_sync: Option<SyncHook>,
     pub(super) trust_cache: bool,
+    /// Whether a snapshot is used only if the log vouches for it.
+    pub(super) needs_voucher: bool,
     /// A writer that closes renews the cache if an open would replay this much.
     pub(crate) snapshot_after: u64,
     pub(super) origin: Option<String>,
@@ -54,6 +56,7 @@ impl Default for Options {
             storage: storage::of_this_platform(),
             before_sync: None,
             trust_cache: true,
+            needs_voucher: false,
             snapshot_after: 256 << 10,
             origin: None,
             segment_size: 64 << 20,
@@ -102,7 +105,8 @@ impl Options {
         Self { authority, ..self }
     }
 
-    /// How long to wait for another writer to finish. The default is 30 seconds.
+    /// How long to wait for another writer to finish. The default is 30 seconds. Writers get the ledger in the
+    /// order in which they came, and the time starts again whenever one that is ahead gets it.
     #[must_use]
     pub fn lock_wait(self, lock_wait: Duration) -> Self {
         Self { lock_wait, ..self }
@@ -113,6 +117,18 @@ impl Options {
     #[must_use]
     pub fn trust_cache(self, trust_cache: bool) -> Self {
         Self { trust_cache, ..self }
+    }
+
+    /// For the benchmark of what the cache costs. It is no part of the public interface.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn never_save_cache(self) -> Self {
+        Self { snapshot_after: 1 << 48, ..self }
+    }
+
+    /// For work that leads to a verdict, which never rests on a snapshot that could be forged.
+    pub(crate) fn only_vouched_cache(self) -> Self {
+        Self { needs_voucher: true, ..self }
     }
 
     /// The source of the times that transactions carry. The default is the system's clock.
@@ -149,7 +165,7 @@ impl Options {
     }
 
     /// For a new ledger: the capabilities to enable, each as `name` or `name/version`. The default
-    /// is the newest version of every reducer's.
+    /// is the newest version of every reducer's, with `vouched-cache` too if all the reducers are built in.
     #[must_use]
     pub fn capabilities(self, capabilities: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { capabilities: Some(capabilities.into_iter().map(Into::into).collect()), ..self }

@@ -43,7 +43,7 @@ pub fn put(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> R
 /// # Errors
 /// [`Error::Unavailable`] if it was never stored, or is forgotten, missing or changed.
 pub fn get(reader: &Reader, digest: Digest) -> Result<Contents> {
-    let material = reader.state()?.material(digest);
+    let material = reader.look(|state| Ok::<_, Error>(state.material(digest)))?;
     material.ok_or(Error::Unavailable { digest, cause: "the ledger has no record of it" })?.open(reader)
 }
 

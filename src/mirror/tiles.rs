@@ -4,8 +4,8 @@ use super::damage::damaged;
 use super::head::Head;
 use super::store::{Fetched, Store};
 use super::transfers::Transfers;
+use crate::merkle::{fold, leaf_hash, node_hash};
 use crate::proof::Checkpoint;
-use crate::proof::merkle::{fold, leaf_hash, node_hash};
 use crate::{Digest, Error, Reader, Result, SigningKey};
 
 const WIDTH: u64 = 256;

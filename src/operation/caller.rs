@@ -132,8 +132,8 @@ impl Caller {
         self.path.is_some() || self.handle.is_some()
     }
 
-    /// A listing may use the reader's `state`, and a verdict needs its `replay`, `confirmed`. A look that comes before
-    /// a write takes `with_unconfirmed`, since the writer will confirm those transactions.
+    /// Use its `look` or `query`, which load only what is asked for. An answer that matters takes `only_vouched_cache`
+    /// first, and an audit `without_cache`. A look before a write takes `with_unconfirmed`, as the writer will.
     pub(crate) fn reader(&self) -> Result<Reader, Failure> {
         match &self.handle {
             Some(handle) => Ok(handle.reader().clone()),
@@ -151,7 +151,12 @@ impl Caller {
         self.access_with(&self.options)
     }
 
-    /// For a job that gives a verdict, which must not rest on a snapshot.
+    /// For a job that gives a verdict, which must not rest on a snapshot that could be forged.
+    pub(crate) fn access_with_vouched_cache(&self) -> Result<Way, Failure> {
+        self.access_with(&self.options.clone().only_vouched_cache())
+    }
+
+    /// For a job that must rest on the log alone.
     pub(crate) fn access_without_cache(&self) -> Result<Way, Failure> {
         self.access_with(&self.options.clone().trust_cache(false))
     }

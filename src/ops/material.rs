@@ -100,7 +100,7 @@ impl Operation for List {
             Err(Error::Unavailable { .. }) => Ok(Listed { material, available: false }),
             Err(other) => Err(other),
         };
-        Ok(Listing { material: reader.state()?.all_material().map(listed).collect::<Result<_, _>>()? })
+        reader.look(|state| Ok(Listing { material: state.all_material().map(listed).collect::<Result<_, _>>()? }))
     }
 }
 

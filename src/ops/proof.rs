@@ -68,7 +68,8 @@ impl Operation for Prove {
 
     fn run(self, caller: &Caller) -> Outcome<Self::Answer> {
         let prove = if self.with_transaction { Tree::prove_with_transaction } else { Tree::prove };
-        Ok(Proved { proof: prove(&Tree::of(&caller.reader()?)?, self.seq, &self.checkpoint)? })
+        let tree = Tree::for_proving(&caller.reader()?, &[self.seq], &[&self.checkpoint])?;
+        Ok(Proved { proof: prove(&tree, self.seq, &self.checkpoint)? })
     }
 }
 
@@ -88,7 +89,8 @@ impl Operation for ProveConsistency {
     type Answer = Proved<ConsistencyProof>;
 
     fn run(self, caller: &Caller) -> Outcome<Self::Answer> {
-        let tree = Tree::of(&caller.reader()?)?;
+        let checkpoints = Vec::from_iter(self.previous.iter().chain([&self.checkpoint]));
+        let tree = Tree::for_proving(&caller.reader()?, &[], &checkpoints)?;
         Ok(Proved { proof: tree.prove_consistency(self.previous.as_ref(), &self.checkpoint)? })
     }
 }

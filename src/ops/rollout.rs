@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::operation::{Caller, Needs, Operation, Outcome};
-use crate::{CapabilityId, Receipt};
+use crate::{Access, CapabilityId, Receipt};
 
 /// Put a capability in force, once every registered reader understands it.
 #[derive(Deserialize, JsonSchema)]
@@ -26,7 +26,8 @@ impl Operation for Upgrade {
     type Answer = Upgraded;
 
     fn run(self, caller: &Caller) -> Outcome<Upgraded> {
-        let receipt = caller.write(|ledger| ledger.upgrade(&self.enable))?;
+        // So that this writer can vouch for its state at once, if vouching is what it enables.
+        let receipt = caller.access_with_vouched_cache()?.with(|ledger| ledger.upgrade(&self.enable))?;
         Ok(Upgraded { seq: receipt.map(|receipt| receipt.seq) })
     }
 }

@@ -100,7 +100,7 @@ impl Operation for Status {
     type Answer = Overview;
 
     fn run(self, caller: &Caller) -> Outcome<Overview> {
-        Ok(Overview::of(&caller.reader()?.state()?))
+        caller.reader()?.look(|state| Ok(Overview::of(state)))
     }
 }
 
@@ -138,8 +138,8 @@ impl Operation for Replay {
     fn run(self, caller: &Caller) -> Outcome<Replayed> {
         let reader = if self.unconfirmed { caller.reader()?.with_unconfirmed() } else { caller.reader()? };
         let state = match self.at {
-            Some(seq) => reader.replay_to(seq).or_not_found(seq)?,
-            None => reader.replay()?,
+            Some(seq) => reader.audit(Some(seq)).or_not_found(seq)?,
+            None => reader.audit(None)?,
         };
         let opaque = caller.opaque_capabilities();
         let is_opaque = |id: &CapabilityId| opaque.contains(&id.name) || opaque.contains(&id.to_string());

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::merkle::Frontier;
 use super::{Checkpoint, Signers};
 use crate::ledger::Observer;
+use crate::merkle::Frontier;
 use crate::wal::segment_path;
-use crate::{Error, Finding, Health, Options, Result, State, Verification, VerifierKey};
+use crate::{Error, Finding, Health, Options, Result, State, Verification, VerifierKey, VoucherCounts};
 
 /// What an auditor got by another way than from the ledger's files.
 #[derive(Debug, Clone, Default)]
@@ -196,6 +196,16 @@ impl Audit {
             let which = if knows_all { "" } else { " of the capabilities that this program knows" };
             self.recomputed
                 .push(format!("every rule{which}, and each signature against the key that the ledger binds"));
+            let VoucherCounts { recomputed, of_other_programs } = self.verification.vouchers;
+            if recomputed > 0 {
+                self.recomputed
+                    .push(format!("the digest of each snapshot that the log vouches for, {recomputed} in all"));
+            }
+            if of_other_programs > 0 {
+                self.asserted.push(format!(
+                    "the digests of other programs' snapshots, {of_other_programs} in all, which this one never uses"
+                ));
+            }
         }
     }
 

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::codes;
-use super::merkle::empty_root;
 use super::text::{self, Parsed};
+use crate::merkle::empty_root;
 use crate::{Digest, Error, Refusal, Result, SigningKey, VerifierKey};
 
 const MOST_SIGNATURES: usize = 100;

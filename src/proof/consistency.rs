@@ -2,9 +2,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::codes;
-use super::merkle::verify_consistency;
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
+use crate::merkle::verify_consistency;
 use crate::{Digest, Error, Result, VerifierKey};
 
 /// Shows, with no ledger at hand, that a checkpoint extends an earlier one. Its text is the body of

@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::codes;
-use super::merkle::{leaf_hash, verify_inclusion};
 use super::text::{self, Parsed};
 use super::{Checkpoint, Signers};
+use crate::merkle::{leaf_hash, verify_inclusion};
 use crate::wal::Batch;
 use crate::{Digest, Entry, Error, Options, Record, Result, VerifierKey};
 

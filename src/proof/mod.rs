@@ -26,12 +26,13 @@ pub(crate) mod codes;
 mod consistency;
 #[cfg(unix)]
 mod cosign;
+mod excerpt;
 mod inclusion;
-pub(crate) mod merkle;
 mod sign;
 mod text;
 mod tree;
 
+pub use crate::merkle::{verify_consistency, verify_inclusion};
 #[cfg(any(feature = "mirror", feature = "report"))]
 pub(crate) use audit::audit_with;
 pub use audit::{Audit, AuthorityUse, Expected, HeldCheckpoint, audit};
@@ -40,6 +41,5 @@ pub use consistency::ConsistencyProof;
 #[cfg(unix)]
 pub use cosign::cosign;
 pub use inclusion::InclusionProof;
-pub use merkle::{verify_consistency, verify_inclusion};
 pub use sign::checkpoint;
 pub use tree::Tree;

@@ -1,5 +1,5 @@
 use super::Checkpoint;
-use super::merkle::Frontier;
+use crate::merkle::Frontier;
 use crate::{Reader, Result, SigningKey, Verification};
 
 /// Verifies the whole ledger, and signs all its confirmed transactions, hashed from their stored

@@ -1,8 +1,9 @@
 use std::ops::Range;
 
 use super::codes;
-use super::merkle::{fold, hash_all, leaf_hash, node_hash};
+use super::excerpt::Excerpt;
 use super::{Checkpoint, ConsistencyProof, InclusionProof};
+use crate::merkle::{fold, hash_all, leaf_hash, node_hash};
 use crate::{Digest, Reader, Result};
 
 /// A ledger's Merkle tree, for making proofs. It takes 96 bytes of memory a transaction.
@@ -29,6 +30,8 @@ pub struct Tree {
     digests: Vec<Digest>,
     /// The roots of the full subtrees of each height, from the leaf hashes up.
     levels: Vec<Vec<Digest>>,
+    /// Takes the place of those two in a tree that is only for some proofs.
+    excerpt: Option<Excerpt>,
 }
 
 impl Tree {
@@ -37,8 +40,43 @@ impl Tree {
     /// # Errors
     /// If the log cannot be read, or is damaged.
     pub fn of(reader: &Reader) -> Result<Self> {
-        let mut tree = Self { reader: reader.clone(), digests: Vec::new(), levels: Vec::new() };
+        let mut tree = Self { reader: reader.clone(), digests: Vec::new(), levels: Vec::new(), excerpt: None };
         tree.refresh().map(|()| tree)
+    }
+
+    /// A tree that can prove these transactions under these checkpoints, and each checkpoint under a later one.
+    /// It comes from the cache if every such proof then holds, and otherwise from the whole log.
+    pub(crate) fn for_proving(reader: &Reader, seqs: &[u64], checkpoints: &[&Checkpoint]) -> Result<Self> {
+        let size = checkpoints.iter().map(|checkpoint| checkpoint.size()).max().unwrap_or_default();
+        // The last digest commits to all before it, so its proof shows that a checkpoint is of this log.
+        let lasts = checkpoints.iter().filter_map(|checkpoint| checkpoint.size().checked_sub(1));
+        let leaves = Vec::from_iter(lasts.chain(seqs.iter().copied()).filter(|&seq| seq < size));
+        let excerpt = Excerpt::of(reader, size, &leaves);
+        let tree = Self { reader: reader.confirmed_only(), digests: Vec::new(), levels: Vec::new(), excerpt };
+        let holds_under = |checkpoint: &&Checkpoint| {
+            let is_proved = |&seq| tree.prove(seq, checkpoint).is_ok_and(|proof| proof.check_path().is_ok());
+            let is_extended = |old: &&Checkpoint| {
+                tree.prove_consistency(Some(old), checkpoint).is_ok_and(|proof| proof.check_path(old).is_ok())
+            };
+            leaves.iter().filter(|&&seq| seq < checkpoint.size()).all(is_proved)
+                && checkpoints.iter().filter(|old| old.size() <= checkpoint.size()).all(is_extended)
+        };
+        if tree.excerpt.is_some() && checkpoints.iter().all(holds_under) { Ok(tree) } else { Self::of(reader) }
+    }
+
+    fn digest(&self, seq: u64) -> Option<Digest> {
+        match &self.excerpt {
+            Some(excerpt) => excerpt.digests.get(&seq).copied(),
+            None => self.digests.get(usize::try_from(seq).ok()?).copied(),
+        }
+    }
+
+    /// The root of the full subtree number `index` of this height.
+    fn node(&self, level: u32, index: u64) -> Option<Digest> {
+        match &self.excerpt {
+            Some(excerpt) => excerpt.nodes.get(&(level, index)).copied(),
+            None => self.levels.get(level as usize)?.get(usize::try_from(index).ok()?).copied(),
+        }
     }
 
     /// Takes in the transactions that have been confirmed since.
@@ -67,7 +105,7 @@ impl Tree {
 
     /// How many transactions it covers.
     pub fn size(&self) -> u64 {
-        self.levels.first().map_or(0, |leaves| leaves.len() as u64)
+        self.excerpt.as_ref().map_or(self.digests.len() as u64, |excerpt| excerpt.size)
     }
 
     /// Proves that transaction `seq` is among those that `checkpoint` covers. The proof holds its digest.
@@ -77,7 +115,7 @@ impl Tree {
     pub fn prove(&self, seq: u64, checkpoint: &Checkpoint) -> Result<InclusionProof> {
         self.check_extends(checkpoint)?;
         let size = checkpoint.size();
-        let Some(&digest) = self.digests.get(seq as usize).filter(|_| seq < size) else {
+        let Some(digest) = self.digest(seq).filter(|_| seq < size) else {
             let reason = format!("the checkpoint covers {size} transactions, so not number {seq}");
             return Err(codes::NOT_COVERED.refusal(reason).about(seq).into());
         };
@@ -147,7 +185,7 @@ impl Tree {
 
     /// `leaves` starts at a multiple of a power of two that is at least its length.
     fn root_of(&self, leaves: Range<u64>) -> Digest {
-        let levels = self.levels.iter().enumerate().filter(|(level, _)| (leaves.end - leaves.start) >> level & 1 == 1);
-        fold(levels.filter_map(|(level, row)| row.get((leaves.end >> level) as usize - 1).copied()))
+        let levels = (0..u64::BITS).filter(|level| (leaves.end - leaves.start) >> level & 1 == 1);
+        fold(levels.filter_map(|level| self.node(level, (leaves.end >> level) - 1)))
     }
 }

@@ -1,9 +1,11 @@
 //! The section on claims: the verdict of each experiment, the worst first.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{Attention, ROWS, first};
-use crate::claims::{Claims, Outcome, Status, Verdict};
+use crate::claims::{Claims, Outcome, Unpassed, Verdict};
 use crate::{Reader, Result, State};
 
 const EXPERIMENTS: usize = 20;
@@ -14,22 +16,23 @@ pub(super) fn section(reader: &Reader, state: &State, attention: &mut Attention)
     let Some(claims) = state.get::<Claims>().ok().filter(|claims| claims.experiments().next().is_some()) else {
         return Ok(None);
     };
-    let mut verdicts =
-        claims.experiments().map(|name| Claims::check_in(reader, state, name)).collect::<Result<Vec<_>>>()?;
-    verdicts.sort_by_key(|verdict| std::cmp::Reverse(verdict.status));
-    for (index, verdict) in verdicts.iter().enumerate() {
-        if verdict.status == Status::Pass {
-            continue;
-        }
+    let mut unpassed = claims.unpassed(reader, state)?;
+    unpassed.sort_by_key(|experiment| std::cmp::Reverse(experiment.status));
+    for (index, Unpassed { name, missing, assignments, .. }) in unpassed.iter().enumerate() {
         let anchor = if index < EXPERIMENTS { format!("claim-{index}") } else { "claims".into() };
-        let what = match verdict.missing.len() {
+        let what = match missing {
             0 => "a required field or opening is absent".into(),
-            missing => format!("{missing} of {} assignments have no result", verdict.assignments),
+            missing => format!("{missing} of {assignments} assignments have no result"),
         };
-        attention.add(&anchor, &verdict.experiment, what);
+        attention.add(&anchor, name, what);
     }
-    let shown = Vec::from_iter(verdicts.iter().take(EXPERIMENTS).map(|verdict| experiment(claims, verdict)));
-    Ok(Some(json!({"total": verdicts.len(), "shown": shown})))
+    let named = BTreeSet::from_iter(unpassed.iter().map(|experiment| experiment.name));
+    let passed = claims.experiments().filter(|name| !named.contains(name));
+    let mut shown = Vec::new();
+    for name in unpassed.iter().map(|experiment| experiment.name).chain(passed).take(EXPERIMENTS) {
+        shown.push(experiment(claims, &Claims::check_in(reader, state, name)?));
+    }
+    Ok(Some(json!({"total": claims.experiments().count(), "shown": shown})))
 }
 
 fn experiment(claims: &Claims, verdict: &Verdict) -> Value {

@@ -66,6 +66,7 @@ pub fn of(options: &Options, path: impl AsRef<Path>, expected: &Expected) -> Res
             "evolve": state.get().ok().and_then(|all| evolve::section(all, &mut attention)),
         }),
     };
+    state.iter().try_for_each(crate::State::check_loaded)?;
     let html = page::render(&json!({"ledger": ledger, "domains": domains, "attention": first(ROWS, attention.0)}))?;
     Ok(Report { audit, html })
 }

@@ -16,6 +16,7 @@
 //! # Ok::<(), sealbook::Error>(())
 //! ```
 
+mod cached;
 mod checker;
 mod disk;
 mod fault;

@@ -11,7 +11,7 @@ use super::model::Model;
 use super::stop::{Check, Stop, ensure};
 use super::{Disk, Fault, Step};
 use crate::proof::{self, Checkpoint};
-use crate::{Entry, Error, Follower, Health, Options, SigningKey};
+use crate::{Error, Follower, Health, Options, SigningKey};
 
 pub(super) const LEDGER: &str = "ledger";
 /// More steps than any recovery takes.
@@ -24,7 +24,7 @@ pub(super) struct Trial<'a> {
     pub model: Model,
     /// Lives through every crash, with how many transactions it has seen.
     pub follower: Option<(Follower, u64)>,
-    checkpoint: Option<Checkpoint>,
+    pub checkpoint: Option<Checkpoint>,
     pub steps: &'a [Step],
     /// The steps before this one have had their answer.
     pub answered: usize,
@@ -119,22 +119,9 @@ impl<'a> Trial<'a> {
         }
         match log.get(self.random.usize(..found.transactions.max(1) as usize)) {
             Some(confirmed) if self.random.u8(..16) == 0 => self.rot_is_never_cut(confirmed),
-            Some(confirmed) if self.random.u8(..8) == 0 => self.index_agrees_about(confirmed),
+            Some(confirmed) if self.random.u8(..4) == 0 => self.cache_agrees_about(confirmed),
             _ => Ok(()),
         }
-    }
-
-    fn index_agrees_about(&self, entry: &Entry) -> Check {
-        let reader = self.options.read(LEDGER)?;
-        let [indexed, scanned] = [&reader, &reader.without_cache()].map(|reader| {
-            reader.entries(..).about_the_same_as(entry).map(|found| Ok(found?.seq())).collect::<crate::Result<Vec<_>>>()
-        });
-        ensure!(
-            indexed? == scanned?,
-            "an index finds other transactions than a scan does, for the topic of {}",
-            entry.seq()
-        );
-        Ok(())
     }
 
     /// Each checkpoint must extend the last, whatever crashes came between.

@@ -75,6 +75,19 @@ pub(crate) trait File: Send + Sync {
     fn sync(&self) -> io::Result<()>;
 }
 
+/// A file in the system's temporary directory that has no name, and is gone once it is closed.
+pub(crate) fn scratch_file() -> crate::Result<OpenFile> {
+    let path = PathBuf::from("a temporary file");
+    let made: io::Result<Box<dyn File>> = cfg_select! {
+        unix => tempfile::tempfile().map(|file| Box::new(file) as _),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    };
+    match made {
+        Ok(file) => Ok(OpenFile::new(file, path, None)),
+        Err(error) => Err(crate::Error::io("create", path, error)),
+    }
+}
+
 /// The platform's file system. A browser has none.
 pub(crate) fn of_this_platform() -> Option<Arc<dyn Storage>> {
     cfg_select! {

@@ -1,19 +1,24 @@
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use rustix::fs::{FallocateFlags, fallocate};
+use rustix::fs::{FallocateFlags, OFlags, fallocate};
 use rustix::io::Errno;
 
 use super::{Access, File, Lock, Process, Storage, owner};
 
 pub(crate) struct RealStorage;
 
+/// The flag means nothing to a file. It keeps a named pipe in a file's place from blocking for ever.
+fn for_reading() -> fs::OpenOptions {
+    let mut options = fs::File::options();
+    options.read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed());
+    options
+}
+
 impl Storage for RealStorage {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
-        let mut options = fs::File::options();
-        options.read(true).write(access != Access::Read).create(access == Access::Create);
-        Ok(Box::new(options.open(path)?))
+        Ok(Box::new(for_reading().write(access != Access::Read).create(access == Access::Create).open(path)?))
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<String>> {
@@ -56,7 +61,7 @@ impl Storage for RealStorage {
     }
 
     fn try_lock(&self, path: &Path) -> io::Result<Option<Lock>> {
-        let file = fs::File::open(path)?;
+        let file = for_reading().open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Box::new(Held { file, holder: Process::current() }))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),

@@ -30,7 +30,7 @@ impl Log {
     }
 
     pub fn opened_by(&self) -> Process {
-        self.shared.opened_by
+        self.shared.opened_by.clone()
     }
 
     /// Fails in a forked child. It must come before any lock is taken, since a thread that the child

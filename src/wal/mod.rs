@@ -13,6 +13,7 @@ mod group_commit;
 mod head;
 mod identify;
 mod layout;
+mod line;
 mod lock;
 mod log;
 mod quarantine;

@@ -13,9 +13,10 @@ impl Files {
         Ok(header.is_ok_and(|header| start.past(&header) == end))
     }
 
-    /// Whether a batch header follows this cursor.
-    pub fn starts_batch(&self, start: Cursor) -> Result<bool> {
-        Ok(SegmentReader::open(self, start.place.segment)?.header_after(start)?.is_ok())
+    /// The cursor past the batch that follows this one, if one does.
+    pub fn past_batch(&self, start: Cursor) -> Result<Option<Cursor>> {
+        let header = SegmentReader::open(self, start.place.segment)?.header_after(start)?.ok();
+        Ok(header.filter(|header| header.kind == FrameKind::Batch).map(|header| start.past(&header)))
     }
 
     /// Shows `take` the start and end of each batch of one segment, up to transaction `until`.

@@ -178,11 +178,13 @@ fn admission_of(shrunk: &Shrunk, proposal: &Proposal, instance: &Instance) -> Ad
 ///
 /// [`Error::Invalid`](crate::Error::Invalid) if there is no such witness, and those of [`Reader::replay`].
 pub fn replay(reader: &Reader, hosts: &Hosts<'_>, witness: Digest) -> Result<Replayed> {
-    let state = reader.replay()?;
-    let all = state.get::<Witnesses>()?;
-    let found = all.witness(witness)?;
-    let instance = all.instance(found.counterexample.instance)?.clone();
-    let run = hosts.prepare(reader, &state, instance)?.evaluate(&found.counterexample.case);
+    let (found, bench) = reader.without_cache().look(|state| -> Result<_> {
+        let all = state.get::<Witnesses>()?;
+        let found = all.witness(witness)?.clone();
+        let instance = all.instance(found.counterexample.instance)?.clone();
+        Ok((found, hosts.prepare(reader, state, instance)?))
+    })?;
+    let run = bench.evaluate(&found.counterexample.case);
     let reproduced = found.artifacts.iter().any(|artifact| artifact.envelope.reading == run.digest);
     Ok(Replayed { reading: run.reading, reproduced })
 }

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::domain::{check_name, require};
 use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, UNKNOWN_REFERENCE};
-use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result};
+use crate::ledger::Apart;
+use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result, Subjects};
 
 /// A ledger's property instances, and the witnesses against them. Nothing is ever removed.
 ///
@@ -29,9 +30,9 @@ use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Resul
 /// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Witnesses {
-    instances: BTreeMap<Digest, Installed>,
-    proposals: BTreeMap<Digest, Proposed>,
-    witnesses: BTreeMap<Digest, Witness>,
+    instances: Subjects<Digest, Installed>,
+    proposals: Subjects<Digest, Proposed>,
+    witnesses: Apart<BTreeMap<Digest, Witness>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -103,7 +104,7 @@ pub struct Reapplication {
 impl Witnesses {
     /// The instances, in the order of their installation.
     pub fn instances(&self) -> Vec<(Digest, &Instance)> {
-        let mut all = Vec::from_iter(&self.instances);
+        let mut all = Vec::from_iter(self.instances.iter());
         all.sort_by_key(|(_, installed)| installed.seq);
         all.into_iter().map(|(id, installed)| (*id, &installed.instance)).collect()
     }
@@ -330,7 +331,7 @@ impl Reducer for Witnesses {
 
     fn summary(&self) -> impl Serialize {
         let mut witnesses = Vec::new();
-        for (id, witness) in &self.witnesses {
+        for (id, witness) in self.witnesses() {
             let artifact_ids: Vec<_> = witness.artifacts.iter().map(|artifact| artifact.artifact_id).collect();
             witnesses.push((id, artifact_ids, &witness.reapplications, &witness.waivers));
         }

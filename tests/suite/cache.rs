@@ -74,7 +74,7 @@ fn a_missing_empty_damaged_or_foreign_snapshot_or_index_is_rebuilt_from_the_log(
 
 /// Has the name and records of the bank, and counts each deposit twice.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-struct Forger<const VERSION: u32>(Bank);
+pub struct Forger<const VERSION: u32>(Bank);
 
 impl<const VERSION: u32> Reducer for Forger<VERSION> {
     const NAME: &str = "bank";

@@ -125,7 +125,10 @@ fn a_scan_that_reads_ahead_gives_all_before_the_damage_and_nothing_after() {
     let name = "run/segments/00000000000000000000.seg";
     let (good, reader) = (sandbox.read(name), options.read(sandbox.path("run")).unwrap());
     let bodies = Vec::from_iter((1..good.len()).filter(|&at| good[at - 1..].starts_with(b"\"xxxx")));
-    assert!(reader.entries(..).map(|entry| entry.unwrap().seq()).eq(0..162));
+    assert!(
+        reader.entries(..).map(|entry| entry.unwrap().seq()).eq(0..163),
+        "with two of the ledger's own before, and a voucher after"
+    );
     for victim in [10, 22, 43, 100, 159] {
         let mut bad = good.clone();
         bad[bodies[victim]] ^= 1;

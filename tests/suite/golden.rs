@@ -57,3 +57,16 @@ fn each_document_still_checks() {
         assert_eq!(run(&format!("mirror push engine {url}"))["added"], 2);
     }
 }
+
+/// It fails if the way that a state is stored has changed, and its `STATE_VERSION` has not.
+#[test]
+fn a_stored_voucher_never_turns_false() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/vouched-cache-1"), "run");
+    let found = sandbox.json("verify run", 0);
+    let [recomputed, of_others] =
+        ["recomputed", "of_other_programs"].map(|key| found["vouchers"][key].as_u64().unwrap());
+    assert_eq!((&found["findings"], recomputed + of_others), (&json!([]), 1));
+    sandbox.feed("append run --stream later", "1\n").exits(0);
+    sandbox.run("verify run").exits(0);
+}

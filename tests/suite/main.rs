@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod bank;
+mod forgery;
 mod results;
 mod simulated;
 mod support;
@@ -30,6 +31,7 @@ mod inspect;
 mod junit;
 mod killed_writers;
 mod limits;
+mod line;
 mod material;
 #[cfg(feature = "mirror")]
 mod mirror;
@@ -42,6 +44,8 @@ mod properties;
 mod rescue;
 mod rollout;
 mod sharing;
+mod subjects;
 mod vectors;
+mod vouchers;
 mod witness_hosts;
 mod witness_programs;

@@ -183,16 +183,7 @@ fn a_snapshot_that_lacks_a_record_cannot_get_its_material_erased() {
     ledger.commit(&moved(&"a".repeat(300_000), 1)).unwrap();
     ledger.close().unwrap();
 
-    let (name, snapshot) =
-        disk.files("run").into_iter().find(|(name, _)| name.extension() == Some("snapshot".as_ref())).unwrap();
-    let mut body = snapshot[..snapshot.len() - 32].to_vec();
-    let at = body.windows(32).position(|window| window == digest.as_bytes()).unwrap();
-    body[at] ^= 1;
-    let ledger_id = on(&disk).read("run").unwrap().replay().unwrap().ledger_id();
-    let context = [ledger_id.as_bytes(), name.to_str().unwrap().as_bytes()].concat();
-    let checksum = wal_format::Domain::new("sealbook cache 1").hash_parts(&[&context, &body]);
-    body.extend(checksum.as_bytes());
-    disk.put(PathBuf::from("run").join(name), &body).unwrap();
+    crate::forgery::forge_snapshot(&disk, digest.as_bytes(), &[7; 32], false);
 
     let misled = on(&disk).open("run").unwrap();
     assert_eq!(misled.inspect(|state| state.material(digest)).unwrap(), None);

@@ -126,7 +126,6 @@ impl Reading {
 
 /// Read with no lock, so that shards parse their files side by side.
 pub(super) fn committed_claim(caller: &Caller, experiment: &str) -> Outcome<Claim> {
-    let state = caller.reader()?.with_unconfirmed().state()?;
-    let (_, claim) = state.get::<Claims>()?.committed(experiment)?;
-    Ok(claim.clone())
+    let claim_of = |claims: &Claims| claims.experiment(experiment).map(|found| found.claim.clone());
+    Ok(caller.reader()?.with_unconfirmed().query(claim_of)??)
 }

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::claims::read::{Judged, check_from, export_from};
 use crate::claims::{self, Anchors, Status, Verdict};
 use crate::operation::{Caller, File, Needs, Operation, OrNotFound, Outcome};
 use crate::proof::Checkpoint;
-use crate::{Access, Conclusion, VerifierKey};
+use crate::{Access, Conclusion, Reader, VerifierKey};
 
 const LARGEST_BUNDLE_MIB: u64 = 8192;
 
@@ -30,6 +31,12 @@ impl From<Held> for Anchors {
     }
 }
 
+/// Whoever brings a key is an auditor, and takes nothing from the cache.
+fn reader_of(caller: &Caller, held: &Held, strict: bool) -> Outcome<Reader> {
+    let reader = caller.reader()?;
+    Ok(if strict || !held.keys.is_empty() { reader.without_cache() } else { reader })
+}
+
 fn conclusion_of(verdict: &Verdict) -> Conclusion {
     match verdict.status {
         Status::Pass => Conclusion::Yes,
@@ -46,19 +53,23 @@ pub struct Check {
     pub experiment: String,
     #[serde(default)]
     pub held: Held,
+    /// Rest on the log alone, and replay all of it. A key does so too.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 impl Operation for Check {
     const NAME: &str = "claim.check";
     const NEEDS: Needs = Needs::READ;
-    type Answer = Verdict;
+    type Answer = Judged;
 
-    fn run(self, caller: &Caller) -> Outcome<Verdict> {
-        claims::check(&caller.reader()?, &self.experiment, &self.held.into()).or_not_found(&self.experiment)
+    fn run(self, caller: &Caller) -> Outcome<Judged> {
+        let reader = reader_of(caller, &self.held, self.strict)?;
+        check_from(&reader, &self.experiment, &self.held.into()).or_not_found(&self.experiment)
     }
 
-    fn conclusion(verdict: &Verdict) -> Conclusion {
-        conclusion_of(verdict)
+    fn conclusion(judged: &Judged) -> Conclusion {
+        conclusion_of(&judged.verdict)
     }
 }
 
@@ -68,20 +79,24 @@ impl Operation for Check {
 pub struct Close {
     /// The experiment's name.
     pub experiment: String,
+    /// Rest on the log alone, and replay all of it.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 impl Operation for Close {
     const NAME: &str = "claim.close";
     const NEEDS: Needs = Needs::WRITE;
-    type Answer = Verdict;
+    type Answer = Judged;
 
-    fn run(self, caller: &Caller) -> Outcome<Verdict> {
-        caller.access_without_cache()?.with(|ledger| claims::close(ledger, &self.experiment))?;
-        caller.run(Check { experiment: self.experiment, held: Held::default() })
+    fn run(self, caller: &Caller) -> Outcome<Judged> {
+        let access = if self.strict { caller.access_without_cache() } else { caller.access_with_vouched_cache() };
+        access?.with(|ledger| claims::close(ledger, &self.experiment))?;
+        caller.run(Check { experiment: self.experiment, held: Held::default(), strict: self.strict })
     }
 
-    fn conclusion(verdict: &Verdict) -> Conclusion {
-        conclusion_of(verdict)
+    fn conclusion(judged: &Judged) -> Conclusion {
+        conclusion_of(&judged.verdict)
     }
 }
 
@@ -93,27 +108,31 @@ pub struct Export {
     pub experiment: String,
     #[serde(default)]
     pub held: Held,
+    /// Rest on the log alone, and replay all of it. A key does so too.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 impl Operation for Export {
     const NAME: &str = "claim.export";
     const NEEDS: Needs = Needs::READ;
-    type Answer = Verdict;
+    type Answer = Judged;
 
-    fn run(self, caller: &Caller) -> Outcome<Verdict> {
-        let exported = claims::export(&caller.reader()?, &self.experiment, &self.held.into());
-        let (verdict, bundle) = exported.or_not_found(&self.experiment)?;
-        if verdict.status != Status::Invalid {
+    fn run(self, caller: &Caller) -> Outcome<Judged> {
+        let reader = reader_of(caller, &self.held, self.strict)?;
+        let exported = export_from(&reader, &self.experiment, &self.held.into());
+        let (judged, bundle) = exported.or_not_found(&self.experiment)?;
+        if judged.verdict.status != Status::Invalid {
             caller.deliver(|document| {
                 serde_json::to_writer(&mut *document, &bundle)?;
                 writeln!(document)
             })?;
         }
-        Ok(verdict)
+        Ok(judged)
     }
 
-    fn conclusion(verdict: &Verdict) -> Conclusion {
-        conclusion_of(verdict)
+    fn conclusion(judged: &Judged) -> Conclusion {
+        conclusion_of(&judged.verdict)
     }
 }
 

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::claims::read::{self, Listed};
+use crate::claims::list::{Listed, list};
+use crate::claims::read::Basis;
 use crate::operation::{Caller, Needs, Operation, Outcome};
 
 /// List a ledger's experiments, oldest first, each with the status and score that `claim.check` gives.
@@ -12,6 +13,8 @@ pub struct List {}
 #[derive(Serialize, JsonSchema)]
 pub struct Experiments {
     pub experiments: Vec<Listed>,
+    /// As for `claim.check`.
+    pub rests_on: Basis,
 }
 
 impl Operation for List {
@@ -20,6 +23,9 @@ impl Operation for List {
     type Answer = Experiments;
 
     fn run(self, caller: &Caller) -> Outcome<Experiments> {
-        Ok(Experiments { experiments: read::list(&caller.reader()?)? })
+        let reader = caller.reader()?;
+        reader.look_for_verdict(|state| {
+            Ok(Experiments { experiments: list(&reader, state)?, rests_on: Basis::of(&reader, state) })
+        })
     }
 }

@@ -12,6 +12,7 @@ pub(crate) use judge::{Check, Close, Export, Held, Verify};
 pub(crate) use list::{Experiments, List};
 pub(crate) use open::Open;
 
+pub(crate) use super::read::{Basis, Judged};
 use crate::operation::Offered;
 
 pub(crate) fn all() -> Vec<Offered> {

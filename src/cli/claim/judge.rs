@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::verdict::describe;
+use super::verdict::{describe, describe_judged};
 use crate::Options;
 use crate::claims::ops;
 use crate::cli::access::{self, Reading, Writing};
@@ -38,10 +38,17 @@ impl Held {
     }
 }
 
+#[derive(Args)]
+struct Strictness {
+    /// Replay the whole log, and take nothing from cache/. A --key does so too
+    #[arg(long)]
+    strict: bool,
+}
+
 /// Say whether the evidence is complete and sufficient
 ///
 /// PASS (exit 0) does not mean that the assignments passed. Otherwise it is INCONCLUSIVE_COVERAGE or
-/// INCONCLUSIVE_SUFFICIENCY (exit 3), or INVALID (exit 1). It replays the whole log, and writes nothing.
+/// INCONCLUSIVE_SUFFICIENCY (exit 3), or INVALID (exit 1). It writes nothing.
 #[derive(Args)]
 #[command(after_help = "Examples:
   sealbook claim check run nightly --json
@@ -53,14 +60,16 @@ pub struct Check {
     experiment: String,
     #[command(flatten)]
     held: Held,
+    #[command(flatten)]
+    strictness: Strictness,
 }
 
 impl Check {
     pub fn run(self, out: &mut Output) -> Outcome {
         out.answer(
             &self.reading.caller(),
-            ops::Check { experiment: self.experiment, held: self.held.read()? },
-            describe,
+            ops::Check { experiment: self.experiment, held: self.held.read()?, strict: self.strictness.strict },
+            describe_judged,
         )
     }
 }
@@ -73,11 +82,17 @@ pub struct Close {
     writing: Writing,
     /// The experiment's name
     experiment: String,
+    #[command(flatten)]
+    strictness: Strictness,
 }
 
 impl Close {
     pub fn run(self, out: &mut Output) -> Outcome {
-        out.answer(&self.writing.caller()?, ops::Close { experiment: self.experiment }, describe)
+        out.answer(
+            &self.writing.caller()?,
+            ops::Close { experiment: self.experiment, strict: self.strictness.strict },
+            describe_judged,
+        )
     }
 }
 
@@ -96,13 +111,16 @@ pub struct Export {
     output: PathBuf,
     #[command(flatten)]
     held: Held,
+    #[command(flatten)]
+    strictness: Strictness,
 }
 
 impl Export {
     pub fn run(self, out: &mut Output) -> Outcome {
         self.reading.check_apart(&self.output)?;
-        let request = ops::Export { experiment: self.experiment, held: self.held.read()? };
-        out.answer_with_document(self.reading.caller(), request, &self.output, describe)
+        let request =
+            ops::Export { experiment: self.experiment, held: self.held.read()?, strict: self.strictness.strict };
+        out.answer_with_document(self.reading.caller(), request, &self.output, describe_judged)
     }
 }
 

@@ -1,15 +1,31 @@
 //! A verdict, for people.
 
+use crate::claims::ops::{Basis, Judged};
 use crate::claims::{Rule, Verdict};
 use crate::cli::output::{Text, count, list};
 
 pub fn describe(verdict: &Verdict, text: &mut Text) {
+    describe_with(verdict, None, text);
+}
+
+pub fn describe_judged(judged: &Judged, text: &mut Text) {
+    describe_with(&judged.verdict, Some(judged.rests_on), text);
+}
+
+fn describe_with(verdict: &Verdict, rests_on: Option<Basis>, text: &mut Text) {
     // A bundle that is malformed has nothing to count.
     if verdict.assignments == 0 {
         text.line(verdict.status);
     } else {
         describe_counts(verdict, text);
         describe_score(verdict, text);
+        match rests_on {
+            Some(Basis::Log) => text.field("rests on", "the log alone"),
+            Some(Basis::VouchedCache) => {
+                text.field("rests on", "a cache that the log vouches for; --strict replays the log")
+            }
+            None => {}
+        }
         describe_trust(verdict, text);
     }
     for reason in &verdict.reasons {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::ops::ControlFlow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,16 +30,19 @@ impl Operation for Gate {
 
     fn run(self, caller: &Caller) -> Outcome<GateReceipt> {
         let reader = caller.reader()?;
-        let state = reader.replay()?.confirmed()?;
-        let all = state.get::<Evolutions>()?;
-        let run = all.run(&self.name).or_not_found(&self.name)?;
-        // A recorded verdict needs neither the evaluator nor the right to write.
-        if run.has_verdict()
-            && let Some(receipt) = all.receipt(&self.name)
-        {
-            return Ok(receipt);
-        }
-        let search = spec::from_ledger(run.spec(), &reader, &state)?;
+        let found = reader.without_cache().look_for_verdict(|state| -> Outcome<_> {
+            let all = state.get::<Evolutions>()?;
+            let run = all.run(&self.name).or_not_found(&self.name)?;
+            // A recorded verdict needs neither the evaluator nor the right to write.
+            Ok(match all.receipt(&self.name).filter(|_| run.has_verdict()) {
+                Some(receipt) => ControlFlow::Break(receipt),
+                None => ControlFlow::Continue(spec::from_ledger(run.spec(), &reader, state)?),
+            })
+        })?;
+        let search = match found {
+            ControlFlow::Break(receipt) => return Ok(receipt),
+            ControlFlow::Continue(search) => search,
+        };
         let on_wait = || caller.note("waiting for another gate of this ledger to finish");
         Ok(search.gate_in_turn(&caller.access_without_cache()?, on_wait)?)
     }

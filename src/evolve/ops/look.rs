@@ -32,12 +32,13 @@ impl Operation for Lineage {
     type Answer = WholeLineage;
 
     fn run(self, caller: &Caller) -> Outcome<WholeLineage> {
-        let state = caller.reader()?.replay()?;
-        let run = state.get::<Evolutions>()?.run(&self.name).or_not_found(&self.name)?;
-        Ok(WholeLineage {
-            summary: run.summary(),
-            lineage: run.candidates().to_vec(),
-            references: run.reference_scores().clone(),
+        caller.reader()?.only_vouched_cache().look(|state| {
+            let run = state.get::<Evolutions>()?.run(&self.name).or_not_found(&self.name)?;
+            Ok(WholeLineage {
+                summary: run.summary(),
+                lineage: run.candidates().to_vec(),
+                references: run.reference_scores().clone(),
+            })
         })
     }
 }
@@ -72,16 +73,17 @@ impl Operation for Budget {
     type Answer = Spending;
 
     fn run(self, caller: &Caller) -> Outcome<Spending> {
-        let state = caller.reader()?.replay()?;
-        let all = state.get::<Evolutions>()?;
-        let run = all.run(&self.name).or_not_found(&self.name)?;
-        Ok(Spending {
-            spent: run.spent(),
-            budget: run.spec().plan.budget,
-            unsettled: run.unsettled(),
-            overrun: run.has_overrun(),
-            ending: run.ending(),
-            families: all.families().clone(),
+        caller.reader()?.only_vouched_cache().look(|state| {
+            let all = state.get::<Evolutions>()?;
+            let run = all.run(&self.name).or_not_found(&self.name)?;
+            Ok(Spending {
+                spent: run.spent(),
+                budget: run.spec().plan.budget,
+                unsettled: run.unsettled(),
+                overrun: run.has_overrun(),
+                ending: run.ending(),
+                families: all.families().clone(),
+            })
         })
     }
 }

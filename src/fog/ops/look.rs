@@ -1,4 +1,4 @@
-//! Looking back at an episode. These replay the log, and trust no snapshot.
+//! Looking back at an episode. These use a snapshot only if the log vouches for it.
 
 use std::collections::BTreeSet;
 
@@ -41,20 +41,21 @@ impl Operation for Show {
     type Answer = EpisodeAt;
 
     fn run(self, caller: &Caller) -> Outcome<EpisodeAt> {
-        let state = caller.reader()?.replay()?;
-        let episode = state.get::<Fog>()?.episode(&self.episode).or_not_found(&self.episode)?;
-        let latest = episode.version();
-        let version = self.at.unwrap_or(latest);
-        if version > latest {
-            return Err(Failure::not_found(version, format_args!("the episode is at version {latest}")));
-        }
-        Ok(EpisodeAt {
-            version,
-            topology_ref: episode.topology_ref().into(),
-            authorities: episode.authorities().clone(),
-            next_admission_sequence: episode.next_admission_sequence(),
-            effects: episode.effects_at(version).cloned().collect(),
-            rebases: episode.rebases().iter().filter(|rebase| rebase.version <= version).cloned().collect(),
+        caller.reader()?.only_vouched_cache().look(|state| {
+            let episode = state.get::<Fog>()?.episode(&self.episode).or_not_found(&self.episode)?;
+            let latest = episode.version();
+            let version = self.at.unwrap_or(latest);
+            if version > latest {
+                return Err(Failure::not_found(version, format_args!("the episode is at version {latest}")));
+            }
+            Ok(EpisodeAt {
+                version,
+                topology_ref: episode.topology_ref().into(),
+                authorities: episode.authorities().clone(),
+                next_admission_sequence: episode.next_admission_sequence(),
+                effects: episode.effects_at(version).cloned().collect(),
+                rebases: episode.rebases().iter().filter(|rebase| rebase.version <= version).cloned().collect(),
+            })
         })
     }
 }
@@ -77,7 +78,8 @@ impl Operation for Explain {
     type Answer = Explanation;
 
     fn run(self, caller: &Caller) -> Outcome<Explanation> {
-        let state = caller.reader()?.replay()?;
-        state.get::<Fog>()?.explain(&self.episode, &self.element, self.kind).or_not_found(&self.episode)
+        caller.reader()?.only_vouched_cache().look(|state| {
+            state.get::<Fog>()?.explain(&self.episode, &self.element, self.kind).or_not_found(&self.episode)
+        })
     }
 }

@@ -76,11 +76,12 @@ fn record(caller: &Caller, identity: &Identity) -> Outcome<Mapped> {
 }
 
 fn list(caller: &Caller) -> Outcome<Mapped> {
-    let state = caller.reader()?.state()?;
-    let world = state.get::<Fog>()?.world();
-    Ok(Mapped::All(Identities {
-        revisions: world.revisions().clone(),
-        manifests: world.manifests().clone(),
-        views: world.views().clone(),
-    }))
+    caller.reader()?.look(|state| {
+        let world = state.get::<Fog>()?.world();
+        Ok(Mapped::All(Identities {
+            revisions: world.revisions().clone(),
+            manifests: world.manifests().clone(),
+            views: world.views().clone(),
+        }))
+    })
 }

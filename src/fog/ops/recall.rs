@@ -53,15 +53,20 @@ impl Operation for Reminders {
         if self.view.is_some() && self.record.is_some() {
             return Err(Failure::usage("a request has `view` or `record`, and not both"));
         }
-        let state = caller.reader()?.replay()?;
-        let Some(id) = &self.record else {
-            return Ok(Recalled::of(&projection(&state, self.view.as_deref())?));
-        };
-        let Some((record, events)) = state.get::<Fog>()?.world().history(id) else {
-            return Err(Failure::not_found(id, format_args!("there is no record {id:?}")));
-        };
-        let of_this_record = Projection::compile([(record, events)])?;
-        Ok(Recalled { record: Some(record.clone()), events: Some(events.to_vec()), ..Recalled::of(&of_this_record) })
+        caller.reader()?.only_vouched_cache().look(|state| {
+            let Some(id) = &self.record else {
+                return Ok(Recalled::of(&projection(state, self.view.as_deref())?));
+            };
+            let Some((record, events)) = state.get::<Fog>()?.world().history(id) else {
+                return Err(Failure::not_found(id, format_args!("there is no record {id:?}")));
+            };
+            let of_this_record = Projection::compile([(record, events)])?;
+            Ok(Recalled {
+                record: Some(record.clone()),
+                events: Some(events.to_vec()),
+                ..Recalled::of(&of_this_record)
+            })
+        })
     }
 }
 
@@ -81,7 +86,7 @@ impl Operation for Activate {
     type Answer = Activation;
 
     fn run(self, caller: &Caller) -> Outcome<Activation> {
-        let projection = projection(&caller.reader()?.state()?, self.view.as_deref())?;
+        let projection = caller.reader()?.look(|state| projection(state, self.view.as_deref()))?;
         Ok(projection.activate(&self.query).map_err(Error::from)?)
     }
 }
@@ -109,7 +114,7 @@ impl Operation for Retrieve {
     type Answer = Retrieval;
 
     fn run(self, caller: &Caller) -> Outcome<Retrieval> {
-        let projection = projection(&caller.reader()?.state()?, self.view.as_deref())?;
+        let projection = caller.reader()?.look(|state| projection(state, self.view.as_deref()))?;
         let mechanism = CueGraph::new(self.threshold);
         let index = CueIndex::new(&projection, mechanism.manifest());
         let snapshot = RetrievalSnapshot::new(Arc::new(projection), mechanism, index).map_err(Error::from)?;

@@ -23,8 +23,7 @@ impl Operation for Project {
     type Answer = Patch;
 
     fn run(self, caller: &Caller) -> Outcome<Patch> {
-        let state = caller.reader()?.state()?;
-        Ok(state.get::<Fog>()?.project(&self.footprint)?)
+        Ok(caller.reader()?.query(|fog: &Fog| fog.project(&self.footprint))??)
     }
 }
 

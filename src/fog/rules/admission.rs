@@ -48,7 +48,7 @@ impl Fog {
 fn check_comes_next(admission: &Admission, episode: &Episode) -> Result<(), Refusal> {
     let Admission { admission_id: id, admission_sequence: sequence, .. } = admission;
     require!(
-        !episode.admission_ids.contains(id), ALREADY_EXISTS, about id,
+        !episode.admission_ids.contains_key(id), ALREADY_EXISTS, about id,
         "the admission {id:?} exists, with other content"
     );
     if let Some(last) = episode.admission_sequence {

@@ -8,7 +8,8 @@ use super::{
     EntityRef, EpisodeView, Lifecycle, LifecycleEvent, MapManifest, PartitionRevision, Projection, SemanticRecord,
 };
 use crate::fog::codes::NO_VIEW;
-use crate::{Digest, Result};
+use crate::ledger::Apart;
+use crate::{Digest, Result, Subjects};
 
 /// A ledger's maps and semantic records.
 ///
@@ -27,10 +28,10 @@ use crate::{Digest, Result};
 /// ```
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct World {
-    pub(in crate::fog) revisions: BTreeMap<Digest, PartitionRevision>,
-    pub(in crate::fog) manifests: BTreeMap<Digest, MapManifest>,
-    pub(in crate::fog) views: BTreeMap<String, EpisodeView>,
-    pub(in crate::fog) histories: BTreeMap<String, History>,
+    pub(in crate::fog) revisions: Apart<BTreeMap<Digest, PartitionRevision>>,
+    pub(in crate::fog) manifests: Apart<BTreeMap<Digest, MapManifest>>,
+    pub(in crate::fog) views: Apart<BTreeMap<String, EpisodeView>>,
+    pub(in crate::fog) histories: Subjects<String, History>,
 }
 
 /// A semantic record, and all that has happened to it.
@@ -49,7 +50,7 @@ impl World {
         let revisions = Vec::from_iter(self.revisions.keys());
         let manifests = Vec::from_iter(self.manifests.keys());
         let views = Vec::from_iter(self.views.values());
-        let histories = Vec::from_iter(self.histories.values().map(History::parts));
+        let histories = Vec::from_iter(self.all_histories().map(History::parts));
         (revisions, manifests, views, histories)
     }
 
@@ -79,7 +80,7 @@ impl World {
     ///
     /// Those of [`Projection::compile`], which a replayed state never has.
     pub fn reminders(&self) -> Result<Projection> {
-        Ok(Projection::compile(self.histories.values().map(History::parts))?)
+        Ok(Projection::compile(self.all_histories().map(History::parts))?)
     }
 
     /// The reminders of the records about an entity that an episode's view holds.
@@ -92,7 +93,11 @@ impl World {
             return Err(NO_VIEW.refusal(format!("the episode {episode_id:?} has no view")).about(episode_id).into());
         };
         let is_seen = |history: &&History| history.record.entities.iter().any(|entity| self.is_in_view(view, entity));
-        Ok(Projection::compile(self.histories.values().filter(is_seen).map(History::parts))?)
+        Ok(Projection::compile(self.all_histories().filter(is_seen).map(History::parts))?)
+    }
+
+    fn all_histories(&self) -> impl Iterator<Item = &History> {
+        self.histories.iter().map(|(_, history)| history)
     }
 
     fn is_in_view(&self, view: &EpisodeView, entity: &EntityRef) -> bool {

@@ -1,183 +1,107 @@
-//! The state at a durable position, so that opening replays only what follows.
+//! The file that holds a state: a header, and then its pages.
+//!
+//! A writer adds the pages that have changed, and then writes the header again. Once most of the file is of no more
+//! use, it copies the rest to a new file, which takes the old one's name.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wal_format::{LedgerId, Tip, payload};
+use wal_format::{Digest, Tip};
 
-use super::file::{CHECKSUM, pack, save, unpack};
-use crate::ledger::panics::{catching_panics, unless_it_panics};
-use crate::ledger::schema::catalog::Schema;
+use super::file::{create_draft, pack_front, publish_draft, unpack_front};
+use crate::ledger::paging::{Address, PageFile, Rebuild, Source};
+use crate::ledger::schema::voucher::Voucher;
+use crate::ledger::state::stored::Saved;
 use crate::ledger::{Options, State};
-use crate::wal::{CACHE, Cursor, Files, Scan};
+use crate::storage::Access;
+use crate::wal::{CACHE, Cursor, Durable, Files};
 use crate::{Error, Finding, Result};
 
-/// What a file holds, before the reducers' bytes.
+/// Replays the log in memory, up to but not including a transaction.
+type ReplayTo = fn(&Options, &Files, u64) -> Result<State>;
+
+/// One program's view of `cache/`.
+#[derive(Clone)]
+pub(in crate::ledger) struct Cache {
+    pub options: Options,
+    pub files: Files,
+    /// Replay uses the cache, so it is handed in here.
+    pub replay_to: ReplayTo,
+}
+
+/// A saved state, and its place in the log.
+#[derive(Clone)]
+pub(in crate::ledger) struct Snapshot {
+    pub saved: Saved,
+    /// The start of a batch at or before the one that holds the transaction which it is checked against.
+    pub from: Cursor,
+    /// Whether that is a voucher that follows the state. Otherwise it is the state's own last transaction.
+    pub has_voucher: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     tip: Tip,
-    /// The start of a batch at or before the one that holds the tip.
+    top: Address,
     from: Cursor,
-    /// The length of each reducer's bytes, and then that of the retry keys'.
-    lengths: Vec<u64>,
+    has_voucher: bool,
+    tidy_len: u64,
 }
 
-/// A state in bytes, which may not be durable yet.
-pub(super) struct Snapshot {
-    name: String,
-    header: Header,
-    parts: Vec<u8>,
-}
+impl Cache {
+    pub(super) fn snapshot_name(&self) -> String {
+        format!("{CACHE}/{:.16}.snapshot", self.options.schema.layout())
+    }
 
-impl Snapshot {
-    pub fn of(state: &State, from: Cursor) -> Result<Self> {
-        let mut parts = Vec::new();
-        let mut lengths = Vec::new();
-        let reducers = state.epoch.schema.reducers.len();
-        // The part after the last reducer holds the retry keys.
-        for index in 0..=reducers {
-            let start = parts.len();
-            match state.reducer(index) {
-                Some(reducer) => reducer.save(&mut parts),
-                None => payload::encode(&state.retry_keys, &mut parts),
+    pub fn voucher_for(&self, saved: &Saved) -> Voucher {
+        Voucher { layout: self.options.schema.layout(), state: saved.top.digest }
+    }
+
+    /// What the file says that it holds. Nothing is checked against the log yet.
+    pub(super) fn open_snapshot(&self, access: Access) -> Option<Snapshot> {
+        let name = self.snapshot_name();
+        let file = self.files.dir.open(&name, access).or_else(|_| self.files.dir.open(&name, Access::Read)).ok()?;
+        let Header { tip, top, from, has_voucher, tidy_len } = unpack_front(&self.files, &name, &file)?;
+        let source = Source::new(Arc::new(PageFile::over(file, tidy_len).ok()?), self.rebuild(tip, top.digest, None));
+        Some(Snapshot { saved: Saved { source, top, tip }, from, has_voucher })
+    }
+
+    /// The way to make a state's pages again. A writer gives the means to wait until the log holds that state.
+    pub(super) fn rebuild(&self, tip: Tip, top: Digest, durable: Option<Durable>) -> Option<Rebuild> {
+        let cache = self.clone();
+        Some(Box::new(move || {
+            durable.as_ref().map_or(Ok(()), Durable::wait)?;
+            let (rebuilt, _) = (cache.replay_to)(&cache.options, &cache.files, tip.next_seq)?.save()?;
+            if rebuilt.top.digest != top {
+                let message = "the snapshot disagrees with the log; delete cache/, and run `sealbook verify`";
+                return Err(Error::Inconsistent(Finding::new(cache.snapshot_name(), 0, message)));
             }
-            .map_err(Error::invalid)?;
-            lengths.push((parts.len() - start) as u64);
-        }
-        Ok(Self { name: name_for(&state.epoch.schema), header: Header { tip: state.tip, from, lengths }, parts })
+            Ok((rebuilt.source.file.clone(), rebuilt.top))
+        }))
     }
 
-    pub fn len(&self) -> u64 {
-        self.parts.len() as u64
+    /// Whether all of a state's pages are in the file that has the snapshot's name, and that file is fit to stay.
+    pub(super) fn holds(&self, saved: &Saved) -> bool {
+        let file = &saved.source.file;
+        let slack = self.options.snapshot_after.saturating_mul(4);
+        let named_len = || self.files.dir.open_if_present(&self.snapshot_name()).ok()??.len().ok();
+        let is_fit = !file.is_scratch() && !saved.source.was_rebuilt() && !file.is_worth_copying(slack);
+        is_fit && file.flush().is_ok() && named_len() == Some(file.len())
     }
 
-    pub fn save(&self, files: &Files) -> Result<()> {
-        let mut bytes = Vec::with_capacity(self.parts.len() + 512);
-        pack(&context(files.ledger, &self.name), &(&self.header, Bytes(&self.parts)), &mut bytes)?;
-        save(files, &self.name, &bytes)
+    /// Copies a state to a new file, which gets the snapshot's name when it is published.
+    pub(super) fn draft(&self, saved: &Saved, rebuild: Option<Rebuild>) -> Result<Saved> {
+        let file = PageFile::over(create_draft(&self.files, &self.snapshot_name())?, 0)?;
+        let copied = saved.copy_to(file, rebuild)?;
+        copied.source.file.flush().map(|()| copied)
     }
 
-    fn load(schema: &Schema, files: &Files) -> Option<Self> {
-        let name = name_for(schema);
-        let bytes = files.dir.read(&name, usize::MAX).ok()??;
-        let (header, parts): (Header, &[u8]) = unpack(&context(files.ledger, &name), &bytes)?;
-        Some(Self { name, header, parts: parts.into() })
-    }
-
-    fn to_state(&self, schema: &Arc<Schema>) -> Option<State> {
-        let mut state = State::empty(schema);
-        let mut rest = self.parts.as_slice();
-        let mut parts = self.header.lengths.iter().map(|&len| rest.split_off(..usize::try_from(len).ok()?));
-        for index in 0..schema.reducers.len() {
-            state.reducer_mut(index)?.load(parts.next()??).ok()?;
-        }
-        state.retry_keys = payload::decode(parts.next()??).ok()?;
-        state.tip = self.header.tip;
-        state.refresh_epoch();
-        Some(state)
-    }
-}
-
-struct Bytes<'a>(&'a [u8]);
-
-impl Serialize for Bytes<'_> {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_bytes(self.0)
-    }
-}
-
-/// Programs with different reducers keep a snapshot each.
-fn name_for(schema: &Schema) -> String {
-    schema.snapshot_name.get_or_init(|| digest_name(schema)).clone()
-}
-
-fn digest_name(schema: &Schema) -> String {
-    let mut hasher = CHECKSUM.hasher();
-    for reducer in &schema.reducers {
-        let mut bytes = Vec::new();
-        let declarations = Vec::from_iter(reducer.capabilities.iter().map(|(declared, _)| declared));
-        // Numbers and strings always encode.
-        let _ = payload::encode(&(reducer.state_version, declarations), &mut bytes);
-        hasher.update(&bytes);
-    }
-    format!("{CACHE}/{:.16}.snapshot", hasher.finish())
-}
-
-fn context(ledger: LedgerId, name: &str) -> Vec<u8> {
-    [ledger.as_bytes(), name.as_bytes()].concat()
-}
-
-/// Where a replay can start.
-pub(in crate::ledger) struct Resumed {
-    pub state: State,
-    /// The start of the batch that holds the state's last transaction.
-    pub start: Cursor,
-    pub snapshot_len: u64,
-}
-
-/// Runs `replay` from the snapshot if it fits the log, and otherwise from the start.
-pub(in crate::ledger) fn resume<T>(
-    options: &Options,
-    files: &Files,
-    replay: impl Fn(Resumed) -> Result<T>,
-) -> Result<T> {
-    let snapshot = if options.trust_cache { fitting(options, files) } else { None };
-    match snapshot.map(&replay) {
-        // Whether the log or the snapshot is at fault, only the log can say.
-        None | Some(Err(Error::Inconsistent(_) | Error::Panicked(_))) => {
-            replay(Resumed { state: State::empty(&options.schema), start: Cursor::default(), snapshot_len: 0 })
-        }
-        Some(outcome) => outcome,
-    }
-}
-
-/// The snapshot, if the log holds its last transaction and all the segments before that.
-fn fitting(options: &Options, files: &Files) -> Option<Resumed> {
-    let snapshot = Snapshot::load(&options.schema, files)?;
-    let Header { tip, from, .. } = snapshot.header;
-    let mut scan = Scan::new(files, from).ok()?.skipping_to(tip.next_seq.checked_sub(1)?);
-    let batch = scan.next().ok()??;
-    let fits = batch.find(tip.next_seq - 1)?.digest == tip.digest && files.is_sealed_up_to(batch.start.place).ok()?;
-    if !fits {
-        return None;
-    }
-    let state = unless_it_panics(|| snapshot.to_state(&options.schema))?;
-    Some(Resumed { state, start: batch.start, snapshot_len: snapshot.len() })
-}
-
-/// Compares a snapshot with a full replay, which never relies on it.
-pub(in crate::ledger) struct Audit(Option<Snapshot>);
-
-impl Audit {
-    pub fn new(options: &Options, files: &Files) -> Self {
-        Self(Snapshot::load(&options.schema, files))
-    }
-
-    /// How many transactions the state to compare holds.
-    pub fn due_at(&self) -> u64 {
-        self.0.as_ref().map_or(u64::MAX, |snapshot| snapshot.header.tip.next_seq)
-    }
-
-    pub fn compare(&mut self, state: &State) -> Option<Finding> {
-        let stored = self.0.take_if(|snapshot| snapshot.header.tip.next_seq == state.tip.next_seq)?;
-        let fault = if stored.header.tip != state.tip {
-            "is of another history than the log, and is not used"
-        } else if catching_panics(|| Snapshot::of(state, stored.header.from))
-            .is_ok_and(|replayed| replayed.parts != stored.parts)
-        {
-            "is well formed and disagrees with the log, so it is forged or a reducer changed; delete cache/"
-        } else {
-            return None;
-        };
-        Some(Finding::new(stored.name, 0, format_args!("the snapshot {fault}")))
-    }
-
-    /// A finding if the snapshot covers more than the log has.
-    pub fn beyond(self, transactions: u64) -> Option<Finding> {
-        let stored = self.0.filter(|snapshot| snapshot.header.tip.next_seq > transactions)?;
-        let count = stored.header.tip.next_seq;
-        let message =
-            format_args!("the snapshot covers {count} transactions, so the log was once longer; it is not used");
-        Some(Finding::new(stored.name, 0, message))
+    /// Makes a snapshot the one that programs find. The log must hold it durably by now.
+    pub(super) fn publish(&self, snapshot: &Snapshot, is_draft: bool) -> Result<()> {
+        let Snapshot { saved: Saved { source, top, tip }, from, has_voucher } = snapshot.clone();
+        let name = self.snapshot_name();
+        let header = Header { tip, top, from, has_voucher, tidy_len: source.file.tidy_len() };
+        source.file.write_front(&pack_front(&self.files, &name, &header)?)?;
+        if is_draft { publish_draft(&self.files, &name) } else { Ok(()) }
     }
 }

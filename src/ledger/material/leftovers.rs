@@ -9,6 +9,7 @@ use wal_format::Digest;
 
 use super::{DRAFT, Material, Recorded, STORING, name_of};
 use crate::ledger::State;
+use crate::ledger::schema::registry::DigestSum;
 use crate::wal::{self, Files, MATERIAL};
 use crate::{Error, Result};
 
@@ -76,6 +77,11 @@ impl Listing {
 
     /// The files that do not stay, if `state` is right.
     fn leftovers(&self, state: &State) -> Vec<Digest> {
+        let mut present = DigestSum::default();
+        self.digests.iter().for_each(|digest| present.toggle(*digest));
+        if present == state.registry.retained_material {
+            return Vec::new();
+        }
         let is_leftover = |digest: &Digest| self.fate(*digest, state.material(*digest).as_ref()) != Fate::Keep;
         self.digests.iter().copied().filter(is_leftover).collect()
     }
@@ -106,6 +112,7 @@ pub(in crate::ledger) fn tidy(files: &Files, state: &State, loss: Loss) -> Resul
     let mut tidied = Tidied::default();
     let Some(listing) = Listing::read(files, Some(state), loss)? else { return Ok(tidied) };
     let leftovers = listing.leftovers(state);
+    state.check_loaded()?;
     if !leftovers.is_empty() {
         // The state may come from a wrong snapshot, and nothing is erased on the word of one.
         let recorded = match Recorded::in_log(files) {

@@ -15,7 +15,8 @@ pub struct Entries {
     reader: Reader,
     wanted: Range<u64>,
     topic: Option<Topic>,
-    search: TopicSearch,
+    /// Made when the first entry is asked for.
+    search: Option<TopicSearch>,
     scan: Option<Scan>,
     batch: Option<Arc<Batch>>,
     at_end: bool,
@@ -49,28 +50,25 @@ impl Reader {
 
 impl Entries {
     fn new(reader: Reader, wanted: Range<u64>) -> Self {
-        Self {
-            reader,
-            wanted,
-            topic: None,
-            search: TopicSearch::default(),
-            scan: None,
-            batch: None,
-            at_end: false,
-            unconfirmed: 0,
-        }
+        Self { reader, wanted, topic: None, search: None, scan: None, batch: None, at_end: false, unconfirmed: 0 }
     }
 
     /// Keeps only the transactions that hold an `R` whose [`TOPIC`](Record::TOPIC) is `topic`.
     #[must_use]
     pub fn about<R: Record>(self, topic: &str) -> Self {
-        Self { topic: Some(Topic::new::<R>(topic)), ..self }
+        Self { topic: Some(Topic::new::<R>(topic)), search: None, ..self }
     }
 
     /// Like [`about`](Self::about), for the first record of `entry` that has a topic, if any has.
     pub(crate) fn about_the_same_as(self, entry: &Entry) -> Self {
         let topic = entry.records().find_map(|record| Topic::of(entry.types.known(&record.view)?, record.view.payload));
         Self { topic, ..self }
+    }
+
+    /// Leaves out the transactions before `seq`, without reading them all.
+    pub(crate) fn skip_to(&mut self, seq: u64) -> &mut Self {
+        self.wanted.start = self.wanted.start.max(seq);
+        self
     }
 
     /// How many unconfirmed transactions were left out, once the iterator has reached the end of the log.
@@ -80,7 +78,7 @@ impl Entries {
 
     fn advance(&mut self) -> Result<Option<Entry>> {
         loop {
-            self.skip_to_topic()?;
+            self.skip_to_topic();
             if self.wanted.is_empty() {
                 break;
             }
@@ -99,15 +97,14 @@ impl Entries {
         Ok(None)
     }
 
-    /// Moves past the transactions that the indexes rule out.
-    fn skip_to_topic(&mut self) -> Result<()> {
+    /// Moves past the transactions that the index rules out.
+    fn skip_to_topic(&mut self) {
         if let Some(topic) = &self.topic
-            && self.reader.options.trust_cache
             && !self.wanted.is_empty()
         {
-            self.wanted.start = self.search.next(&self.reader.files, topic, self.wanted.start)?;
+            let search = self.search.get_or_insert_with(|| TopicSearch::new(&self.reader.cache(), topic));
+            self.wanted.start = search.next(self.wanted.start);
         }
-        Ok(())
     }
 
     /// Reads the batch that holds the next wanted transaction, or finds the end of the log.

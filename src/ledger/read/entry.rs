@@ -27,7 +27,8 @@ impl Entry {
     }
 
     pub(crate) fn is_by_engine(&self) -> bool {
-        self.authority() == crate::ledger::auth::authority::ENGINE
+        use crate::ledger::{auth::authority::ENGINE, schema::voucher::Voucher};
+        self.authority() == ENGINE || Voucher::in_transaction(&self.stored().view).is_some()
     }
 
     pub(crate) fn export(&self) -> Vec<u8> {

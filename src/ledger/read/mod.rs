@@ -1,9 +1,11 @@
 //! Reading a ledger from any process, with no lock and no write.
 
+mod decode_ahead;
 mod entries;
 mod entry;
 mod follower;
 mod progress;
+mod query;
 mod reader;
 mod record_types;
 pub(super) mod replay;
@@ -12,6 +14,7 @@ mod timer;
 mod to_json;
 mod type_names;
 
+pub(super) use decode_ahead::DecodeAhead;
 pub use entries::Entries;
 pub use entry::{Entry, StoredRecord};
 pub use follower::Follower;

@@ -1,8 +1,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::ledger::read::replay;
+use crate::ledger::cache::{Cache, StoredTree};
+use crate::ledger::read::replay::{self, Replay};
 use crate::ledger::read::type_names::TypeNames;
+use crate::ledger::state::purpose::Purpose;
 use crate::ledger::{Entry, Options, State, cache};
 use crate::storage::Directory;
 use crate::wal::{Batch, Cursor, Files, Scan};
@@ -62,16 +64,24 @@ impl Reader {
     /// # Errors
     /// [`Error::Damaged`] or [`Error::Inconsistent`], with the place.
     pub fn replay(&self) -> Result<State> {
-        self.replay_from(State::empty(&self.options.schema), Cursor::default(), u64::MAX)
+        self.replay_for(Purpose::Keeping, None)
     }
 
-    /// The same state as [`replay`](Self::replay) gives, from a snapshot if there is one. That is quick,
-    /// and no basis for a verdict: whoever can write the files can forge a snapshot.
+    /// The same state as [`replay`](Self::replay) gives, from a snapshot if there is one. That is quick, and no
+    /// basis for an audit. It loads every subject, which [`query`](Self::query) does not.
     ///
     /// # Errors
     /// As for `replay`.
     pub fn state(&self) -> Result<State> {
-        cache::resume(&self.options, &self.files, |from| self.replay_from(from.state, from.start, u64::MAX))
+        self.resumed(Purpose::Keeping)
+    }
+
+    pub(in crate::ledger) fn resumed(&self, purpose: Purpose) -> Result<State> {
+        self.cache().resume(purpose, |from| self.replay_from(from.state, from.start, u64::MAX))
+    }
+
+    pub(in crate::ledger) fn cache(&self) -> Cache {
+        replay::cache_of(&self.options, &self.files)
     }
 
     /// The state just after transaction `seq`.
@@ -79,13 +89,28 @@ impl Reader {
     /// # Errors
     /// As for [`replay`](Self::replay), and [`Error::Invalid`] if there is no such transaction.
     pub fn replay_to(&self, seq: u64) -> Result<State> {
-        let state = self.replay_from(State::empty(&self.options.schema), Cursor::default(), seq.saturating_add(1))?;
-        if state.transactions() <= seq { Err(self.no_such(seq)) } else { Ok(state) }
+        self.replay_for(Purpose::Keeping, Some(seq))
     }
 
-    pub(in crate::ledger) fn replay_from(&self, state: State, start: Cursor, until: u64) -> Result<State> {
+    /// Like [`replay`](Self::replay) or [`replay_to`](Self::replay_to), in bounded memory. It checks the vouchers too.
+    /// Ask [`State::check_loaded`] after looking at what it gives.
+    pub(crate) fn audit(&self, last: Option<u64>) -> Result<State> {
+        self.replay_for(Purpose::Writing, last)
+    }
+
+    fn replay_for(&self, purpose: Purpose, last: Option<u64>) -> Result<State> {
+        let until = last.map_or(u64::MAX, |seq| seq.saturating_add(1));
+        let state = self.replay_from(State::empty(&self.options.schema, purpose), Cursor::default(), until)?;
+        match last {
+            Some(seq) if state.transactions() <= seq => Err(self.no_such(seq)),
+            _ => Ok(state),
+        }
+    }
+
+    fn replay_from(&self, state: State, start: Cursor, until: u64) -> Result<State> {
         let mut scan = Scan::new(&self.files, start)?.beside_writer();
-        let mut replay = replay::run(&self.options, &self.files, &mut scan, state, until)?;
+        let mut replay =
+            replay::run(&self.options, &self.files, &mut scan, Replay::new(self.files.ledger, state), until)?;
         if replay.state.transactions() < until {
             let tail = scan.tail()?;
             match &tail.unconfirmed {
@@ -102,6 +127,10 @@ impl Reader {
         Self { options: self.options.clone().trust_cache(false), with_unconfirmed: false, ..self.clone() }
     }
 
+    pub(crate) fn confirmed_only(&self) -> Self {
+        Self { with_unconfirmed: false, ..self.clone() }
+    }
+
     /// A scan from the batch that holds `seq`.
     pub(crate) fn scan_from(&self, seq: u64) -> Result<Scan> {
         let mark_in = |segment| {
@@ -109,6 +138,11 @@ impl Reader {
             if is_worth_a_look { cache::mark_before(&self.files, segment, seq) } else { None }
         };
         Scan::from_seq(&self.files, seq, mark_in)
+    }
+
+    /// The inner nodes of the Merkle tree, which may be forged.
+    pub(crate) fn stored_tree(&self) -> Option<StoredTree> {
+        self.options.trust_cache.then(|| StoredTree::open(&self.files))?
     }
 
     pub(crate) fn no_such(&self, seq: u64) -> Error {

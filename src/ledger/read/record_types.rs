@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::Reader;
-use super::type_names::declared_in;
+use crate::ledger::schema::declared::declared_in;
 use crate::{Error, Result};
 
 impl Reader {

@@ -7,7 +7,8 @@ use parking_lot::{Mutex, MutexGuard};
 use super::replay::{self, Replay};
 use super::timer::POLL;
 use super::{Follower, Reader};
-use crate::ledger::{Reducer, State, cache};
+use crate::ledger::state::purpose::Purpose;
+use crate::ledger::{Reducer, State};
 use crate::wal::{Files, Scan};
 use crate::{Error, Result, trace};
 
@@ -52,10 +53,12 @@ impl Reader {
     /// # Errors
     /// As for [`state`](Self::state).
     pub fn replica(&self) -> Result<Replica> {
-        let state = cache::resume(&self.options, &self.files, |from| {
+        let mut state = self.cache().resume(Purpose::Looking, |from| {
             let mut scan = Scan::new(&self.files, from.start)?;
-            replay::run(&self.options, &self.files, &mut scan, from.state, u64::MAX)?.finish()
+            replay::run(&self.options, &self.files, &mut scan, Replay::new(self.files.ledger, from.state), u64::MAX)?
+                .finish()
         })?;
+        state.stop_saving();
         let following = Following {
             files: self.files.clone(),
             follower: self.follow_after(state.transactions().saturating_sub(1), state.digest()),
@@ -82,7 +85,7 @@ impl Replica {
     /// [`Error::HistoryChanged`] if the ledger no longer holds what the replica took in, as after a repair or a
     /// restore: make a new replica then. Otherwise those of [`Reader::replay`].
     pub fn inspect<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
-        Ok(look(&self.current()?.replay.state))
+        self.current()?.replay.state.show(look)
     }
 
     /// Blocks until the state holds transaction `seq`, or until `timeout` has passed. Returns whether it holds it.

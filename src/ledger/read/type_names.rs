@@ -1,15 +1,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use wal_format::{RecordView, payload};
+use wal_format::RecordView;
 
-use crate::Result;
-use crate::ledger::Record;
 use crate::ledger::schema::catalog::Schema;
-use crate::ledger::schema::declaration::Declaration;
+use crate::ledger::schema::declared::declared_in;
 use crate::ledger::schema::record::RecordType;
-use crate::ledger::schema::registry::records::{LedgerCreated, Upgraded};
-use crate::wal::{Files, Scan};
+use crate::wal::Files;
 
 /// Looks up record types by their codes, for reading without replay.
 pub(in crate::ledger) struct TypeNames {
@@ -44,28 +41,4 @@ impl TypeNames {
         let records = declarations.flat_map(|declared| declared.records);
         records.map(|record| ((record.kind, record.version), record.name)).collect()
     }
-}
-
-/// Capabilities are declared only by the first transaction of a segment, which may be unconfirmed.
-pub(super) fn declared_in(files: &Files, segment: u64) -> Result<Vec<Declaration>> {
-    let mut scan = Scan::from_seq(files, segment, |_| None)?.beside_writer();
-    let batch = match scan.next()? {
-        Some(batch) => Some(Arc::new(batch)),
-        None => scan.tail()?.unconfirmed,
-    };
-    let Some(batch) = batch else { return Ok(Vec::new()) };
-    let mut declarations = Vec::new();
-    for record in batch.get(0).into_iter().flat_map(|first| first.view.records()) {
-        match record.kind {
-            LedgerCreated::KIND => {
-                let created = payload::decode::<LedgerCreated>(record.payload);
-                declarations.extend(created.into_iter().flat_map(|created| created.capabilities));
-            }
-            Upgraded::KIND => {
-                declarations.extend(payload::decode::<Upgraded>(record.payload).map(|upgraded| upgraded.capability));
-            }
-            _ => {}
-        }
-    }
-    Ok(declarations)
 }

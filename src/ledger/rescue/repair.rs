@@ -116,7 +116,7 @@ impl<'a> Job<'a> {
         let mut found = self.options.verify(self.files.dir.anchored_path(Directory::ROOT))?;
         if found.status < Health::Inconsistent && found.unconfirmed > 0 {
             // Verifying leaves the unconfirmed batch out, and a writer would stop at a broken rule there too.
-            found.absorb(Reader::new(self.options.clone(), self.files.clone()).with_unconfirmed().replay())?;
+            found.absorb(Reader::new(self.options.clone(), self.files.clone()).with_unconfirmed().audit(None))?;
         }
         if found.status < Health::Inconsistent {
             found.sound()?;
@@ -180,7 +180,7 @@ impl<'a> Job<'a> {
 
     /// What can be kept, up to any damage or to `breach`, and the state that it gives.
     fn survey(&self, breach: Option<&Finding>) -> Result<(Salvage, State)> {
-        let mut replay = Replay::new(self.files.ledger, State::empty(&self.options.schema));
+        let mut replay = Replay::auditing(self.files.ledger, self.options);
         let surveyed = Salvage::survey(&self.files, self.copy.as_ref(), breach, |batch| replay.batch(batch, u64::MAX));
         let salvage = match surveyed {
             // All that a survey refuses is a copy of another history.

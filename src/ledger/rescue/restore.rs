@@ -10,6 +10,7 @@ use crate::ledger::cache::Resumed;
 use crate::ledger::read::replay::Replay;
 use crate::ledger::rescue::verify::Verified;
 use crate::ledger::schema::registry::records::{HistoryStarted, LedgerCreated, MaterialStored};
+use crate::ledger::state::purpose::Purpose;
 use crate::ledger::write::new_history::{Cause, NewHistory};
 use crate::ledger::write::open;
 use crate::ledger::{FIRST_DOMAIN_KIND, Ledger, Observer, Options, Reader, Record, State, Verification, material};
@@ -40,9 +41,12 @@ pub(crate) fn material_in(batch: &Batch) -> impl Iterator<Item = Digest> {
 
 impl Reader {
     /// The confirmed state, if this program knows every capability or was told to take it on integrity.
+    /// Of its subjects, only the material may be looked at.
     pub(crate) fn understood_state(&self) -> Result<State> {
-        let state = Self { with_unconfirmed: false, ..self.clone() }.state()?;
-        state.check_understood(&self.options.opaque).map(|()| state)
+        let state = self.confirmed_only().resumed(Purpose::Looking)?;
+        state.check_understood(&self.options.opaque)?;
+        state.show(|state| state.all_material().count())?;
+        Ok(state)
     }
 }
 
@@ -56,7 +60,7 @@ impl Options {
         observe: Observer<'_>,
     ) -> Result<Option<State>> {
         self.schema.check()?;
-        let mut replay = Some(Replay::new(ledger, State::empty(&self.schema)));
+        let mut replay = Some(Replay::auditing(ledger, self));
         while let Some(batch) = found.absorb(next())? {
             let Some(batch) = batch else { return found.conclude(replay, self) };
             if let Some(running) = &mut replay
@@ -129,7 +133,7 @@ impl<'a> Restoring<'a> {
         let Self { options, staging, state, last_batch_start: start, .. } = self;
         NewHistory { after: state.tip, cause: Cause::Restore, lost: 0, cuts: Vec::new() }.save(&staging.files)?;
         let (files, lock) = staging.finish()?;
-        let end = open::read_to_end(options, &files, Resumed { state, start, snapshot_len: 0 })?;
+        let end = open::read_to_end(options, &files, Resumed { state, start, snapshot: None })?;
         let ledger = Ledger::open_at(options, files, lock, end)?;
         let origin = ledger.inspect(|state| state.origin().to_owned())?;
         ledger.close().map(|()| origin)

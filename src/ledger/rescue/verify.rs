@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use wal_format::{Digest, Place, Tip};
 
-use crate::ledger::read::Progress;
+use crate::ledger::cache::{SnapshotCheck, VoucherCounts};
 use crate::ledger::read::replay::Replay;
+use crate::ledger::read::{DecodeAhead, Progress};
 use crate::ledger::write::new_history::{self, Cause, NewHistory};
-use crate::ledger::{CapabilityId, Options, Reader, State, cache, material};
+use crate::ledger::{CapabilityId, Options, Reader, State, material};
 use crate::wal::{self, Batch, Cursor, Scan};
 use crate::{Error, Finding, Result};
 
@@ -49,6 +50,8 @@ pub struct Verification {
     pub uninterpreted: Vec<CapabilityId>,
     /// Material that the ledger retains and cannot give. It does not change the verdict on the log.
     pub unavailable: Vec<Digest>,
+    /// The records that vouch for snapshots. A false one makes the ledger inconsistent.
+    pub vouchers: VoucherCounts,
 }
 
 impl Verification {
@@ -62,6 +65,7 @@ impl Verification {
             findings: Vec::new(),
             uninterpreted: Vec::new(),
             unavailable: Vec::new(),
+            vouchers: VoucherCounts::default(),
         }
     }
 
@@ -87,6 +91,7 @@ impl Verification {
     /// Ends a replay, and returns its state if every rule held. `None` is one that has met a broken rule already.
     pub(super) fn conclude(&mut self, replay: Option<Replay>, options: &Options) -> Result<Option<State>> {
         let Some(replay) = replay else { return Ok(None) };
+        self.vouchers = replay.recomputation.as_ref().map(|recomputed| recomputed.counts).unwrap_or_default();
         let state = self.absorb(replay.finish())?;
         if let Some(state) = &state {
             self.note_lacks(state, options);
@@ -138,6 +143,7 @@ impl Options {
             found.unavailable.push(digest);
             found.findings.push(finding);
         }
+        state.iter().try_for_each(State::check_loaded)?;
         Ok((found, state))
     }
 }
@@ -165,24 +171,27 @@ impl Reader {
     /// Shows `observe` each confirmed, intact batch in order.
     pub(crate) fn verify_into(&self, found: &mut Verification, observe: Observer<'_>) -> Result<Verified> {
         // Read before the head, so that it cannot be ahead of a log that is only growing.
-        let mut snapshot = cache::Audit::new(&self.options, &self.files);
+        let mut snapshot = SnapshotCheck::new(&self.cache());
         let Some(scan) = found.absorb(Scan::new(&self.files, Cursor::default()))? else {
             return Ok(Verified::default());
         };
         let mut scan = scan.beside_writer();
         let mut progress = Progress::of(&self.options, &self.files, &scan)?;
         // After a broken rule the state means nothing, but the bytes can still be checked.
-        let mut replay = Some(Replay::new(self.files.ledger, State::empty(&self.options.schema)));
+        let mut replay = Some(Replay::auditing(self.files.ledger, &self.options));
+        let mut ahead = DecodeAhead::new(&self.files);
         let reached_end = loop {
-            let batch = match found.absorb(self.unreadable_as_damage(&mut scan))? {
-                Some(Some(batch)) => batch,
-                Some(None) => break true,
-                None => break false,
-            };
+            let epoch = replay.as_ref().map(|running| &running.state.epoch);
+            let (batch, mut predecoded) =
+                match found.absorb(ahead.next(epoch, || self.unreadable_as_damage(&mut scan)))? {
+                    Some(Some(next)) => next,
+                    Some(None) => break true,
+                    None => break false,
+                };
             if let Some(running) = &mut replay {
-                let outcome = running.batch(&batch, snapshot.due_at()).and_then(|()| {
-                    found.findings.extend(snapshot.compare(&running.state));
-                    running.batch(&batch, u64::MAX)
+                let outcome = running.decoded_batch(&batch, &mut predecoded, snapshot.due_at()).and_then(|()| {
+                    found.findings.extend(snapshot.compare(&mut running.state));
+                    running.decoded_batch(&batch, &mut predecoded, u64::MAX)
                 });
                 if found.absorb(outcome)?.is_none() {
                     replay = None;

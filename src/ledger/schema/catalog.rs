@@ -4,16 +4,25 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use wal_format::{Digest, Domain, payload};
+
 use crate::ledger::schema::capability::Rules;
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::record::RecordType;
 use crate::ledger::schema::reducer::AnyReducer;
 use crate::ledger::schema::registry::Registry;
+use crate::ledger::schema::registry::records::FIRST_DOMAIN_KIND;
+use crate::ledger::schema::voucher::Vouchers;
 use crate::ledger::{CapabilityId, Reducer};
 use crate::{Error, Result};
 
 /// The index of the ledger's own reducer, the [`Registry`].
 pub(in crate::ledger) const REGISTRY: usize = 0;
+/// That of [`Vouchers`], which every program knows too.
+pub(in crate::ledger) const VOUCHERS: usize = 1;
+
+/// The label changes whenever the engine stores a state in another way.
+const LAYOUT: Domain = Domain::new("sealbook state layout 1");
 
 #[derive(Clone)]
 pub(in crate::ledger) struct Schema {
@@ -22,7 +31,7 @@ pub(in crate::ledger) struct Schema {
     pub by_code: BTreeMap<(u32, u8), RecordType>,
     /// Both are worked out once, since a program may open its ledger thousands of times.
     checked: OnceLock<Result<()>>,
-    pub snapshot_name: OnceLock<String>,
+    layout: OnceLock<Digest>,
 }
 
 #[derive(Clone)]
@@ -37,13 +46,10 @@ pub(in crate::ledger) struct ReducerType {
 
 impl Default for Schema {
     fn default() -> Self {
-        let mut schema = Self {
-            reducers: Vec::new(),
-            by_code: BTreeMap::new(),
-            checked: OnceLock::new(),
-            snapshot_name: OnceLock::new(),
-        };
+        let mut schema =
+            Self { reducers: Vec::new(), by_code: BTreeMap::new(), checked: OnceLock::new(), layout: OnceLock::new() };
         schema.add::<Registry>(1);
+        schema.add::<Vouchers>(FIRST_DOMAIN_KIND);
         schema
     }
 }
@@ -54,7 +60,7 @@ impl Schema {
             return;
         }
         self.checked.take();
-        self.snapshot_name.take();
+        self.layout.take();
         let declare =
             |capability: crate::ledger::Capability<_>| (capability.rules.declaration(R::NAME), capability.rules);
         let capabilities: Vec<_> = R::capabilities().into_iter().map(declare).collect();
@@ -100,6 +106,29 @@ impl Schema {
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
         let optional = self.reducers.iter().skip(REGISTRY + 1);
         optional.flat_map(|reducer| &reducer.capabilities).map(|(declaration, _)| declaration)
+    }
+
+    /// The names of the capabilities that a new ledger gets. A voucher holds a host to storing its state in just one
+    /// way, so a host with reducers of its own has to ask for that.
+    pub fn default_capabilities(&self) -> Vec<String> {
+        let others = || self.reducers.iter().skip(VOUCHERS + 1);
+        let vouches = others().next().is_some() && others().all(|reducer| reducer.lowest_kind == FIRST_DOMAIN_KIND);
+        let names = others().map(|reducer| reducer.name).chain(vouches.then_some(Vouchers::NAME));
+        names.map(Into::into).collect()
+    }
+
+    /// A digest of all that decides what a stored state holds. Programs with different layouts keep a snapshot each.
+    pub fn layout(&self) -> Digest {
+        *self.layout.get_or_init(|| {
+            let reducers = Vec::from_iter(self.reducers.iter().map(|reducer| {
+                (reducer.state_version, Vec::from_iter(reducer.capabilities.iter().map(|(declared, _)| declared)))
+            }));
+            let with_topics = self.by_code.values().filter(|record| record.topic.is_some()).map(RecordType::code);
+            let mut bytes = Vec::new();
+            // Numbers and strings always encode.
+            let _ = payload::encode(&(reducers, Vec::from_iter(with_topics)), &mut bytes);
+            LAYOUT.hash(&bytes)
+        })
     }
 
     /// The capability that `name` or `name/version` means. A bare name means the newest version.

@@ -7,18 +7,47 @@ use wal_format::{RecordView, Records, TransactionView};
 use crate::error::code::NOT_AUTHORISED;
 use crate::ledger::CapabilityId;
 use crate::ledger::codes;
-use crate::ledger::schema::catalog::{REGISTRY, Schema};
+use crate::ledger::schema::catalog::{REGISTRY, Schema, VOUCHERS};
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::grammar::Production;
-use crate::ledger::schema::record::{Inputs, RecordType};
+use crate::ledger::schema::record::{Inputs, RecordType, TopicId, topic_id};
 use crate::ledger::schema::registry::Registry;
 use crate::{Error, Result};
 
 /// The kind of a transaction whose records may all appear anywhere.
 const FREE_FORM: u32 = 0;
 
-/// A transaction's records, decoded and sorted by reducer.
-pub(in crate::ledger) type Decoded = Vec<(usize, Option<Inputs>)>;
+/// A transaction's records, decoded.
+#[derive(Default)]
+pub(in crate::ledger) struct Decoded {
+    /// After the index of the reducer that they go to.
+    pub inputs: Vec<(usize, Option<Inputs>)>,
+    pub topics: Vec<TopicId>,
+}
+
+impl Decoded {
+    fn add_topic(&mut self, topic: TopicId) {
+        if self.topics.last() != Some(&topic) {
+            self.topics.push(topic);
+        }
+    }
+
+    fn add(&mut self, known: &Known, payload: &[u8]) -> Result<()> {
+        if self.inputs.iter().all(|(index, _)| *index != known.reducer) {
+            self.inputs.push((known.reducer, None));
+        }
+        let Some((_, inputs)) = self.inputs.iter_mut().find(|(index, _)| *index == known.reducer) else {
+            return Ok(());
+        };
+        let topic = (known.record.decode)(payload, inputs).map_err(|cause| {
+            Error::invalid(format_args!("a `{}` record cannot be read back: {cause}", known.record.name))
+        })?;
+        if let Some(topic) = topic {
+            self.add_topic(topic);
+        }
+        Ok(())
+    }
+}
 
 /// Where a transaction comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -126,7 +155,7 @@ impl FormatEpoch {
                 let reason = format!("this program does not know the rules of {}", route.capability);
                 return Err(codes::UNKNOWN_RULES.refusal(reason).about(&route.capability).into());
             };
-            if known.reducer == REGISTRY && sender == Sender::Host {
+            if matches!(known.reducer, REGISTRY | VOUCHERS) && sender == Sender::Host {
                 let reason = format!("only the ledger itself writes `{}` records", known.record.name);
                 return Err(codes::RESERVED_RECORD.refusal(reason).about(known.record.name).into());
             }
@@ -146,23 +175,19 @@ impl FormatEpoch {
     /// Checks all that needs no state: the capabilities, the grammar and the payloads.
     pub fn decode(&self, transaction: &TransactionView<'_>) -> Result<Decoded> {
         let grammar = self.grammar_of(transaction)?;
-        let mut decoded = Decoded::new();
+        let mut decoded = Decoded::default();
         for record in transaction.records() {
             let route = self.route(&record).ok_or_else(|| self.not_in_force(&record))?;
-            let Some(Known { reducer, record: known, is_free }) = &route.known else { continue };
-            if !is_free && grammar.is_none_or(|(owner, _)| owner != reducer) {
+            let Some(known) = &route.known else {
+                decoded.add_topic(topic_id(route.code, None));
+                continue;
+            };
+            if !known.is_free && grammar.is_none_or(|(owner, _)| *owner != known.reducer) {
                 let rule = "belongs in a transaction of its own kind, and a transaction has one kind";
-                let reason = format!("a `{}` record {rule}", known.name);
-                return Err(codes::UNGRAMMATICAL.refusal(reason).about(known.name).into());
+                let reason = format!("a `{}` record {rule}", known.record.name);
+                return Err(codes::UNGRAMMATICAL.refusal(reason).about(known.record.name).into());
             }
-            if decoded.iter().all(|(index, _)| index != reducer) {
-                decoded.push((*reducer, None));
-            }
-            for (_, inputs) in decoded.iter_mut().filter(|(index, _)| index == reducer) {
-                (known.decode)(record.payload, inputs).map_err(|cause| {
-                    Error::invalid(format_args!("a `{}` record cannot be read back: {cause}", known.name))
-                })?;
-            }
+            decoded.add(known, record.payload)?;
         }
         if let Some(grammar) = grammar {
             self.check_grammar(grammar, transaction)?;

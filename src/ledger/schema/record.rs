@@ -3,6 +3,7 @@ use std::any::Any;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
+use twox_hash::XxHash64;
 use wal_format::payload::{self, PayloadError};
 
 use crate::ledger::panics::unless_it_panics;
@@ -39,13 +40,25 @@ pub(in crate::ledger) type Inputs = Box<dyn Any + Send>;
 /// Reads the [`Record::TOPIC`] from a payload.
 pub(in crate::ledger) type TopicOf = fn(&[u8]) -> Option<String>;
 
+/// What the index of topics knows a topic by. Two may share one, so whatever it finds is checked.
+pub(in crate::ledger) type TopicId = u64;
+
+/// With no topic, the id stands for records of the type whose topics could not be read.
+pub(in crate::ledger) fn topic_id((kind, version): (u32, u8), topic: Option<&str>) -> TopicId {
+    let seed = u64::from(kind) << 9 | u64::from(version) << 1 | u64::from(topic.is_some());
+    XxHash64::oneshot(seed, topic.unwrap_or_default().as_bytes())
+}
+
+/// Adds the record in a payload to a reducer's inputs, and returns its topic if it has one.
+type Decode = fn(&[u8], &mut Option<Inputs>) -> Result<Option<TopicId>, PayloadError>;
+
 /// A [`Record`] implementation, as data.
 #[derive(Clone, Copy)]
 pub(in crate::ledger) struct RecordType {
     pub kind: u32,
     pub version: u8,
     pub name: &'static str,
-    pub decode: fn(&[u8], &mut Option<Inputs>) -> Result<(), PayloadError>,
+    pub decode: Decode,
     pub to_json: fn(&[u8]) -> Option<Box<RawValue>>,
     pub from_json: fn(&str, &mut Vec<u8>) -> Result<()>,
     pub topic: Option<TopicOf>,
@@ -70,11 +83,10 @@ impl RecordType {
     }
 }
 
-/// Adds the record in `bytes` to a reducer's `inputs`.
 fn decode<R: Record, Input: From<R> + Send + 'static>(
     bytes: &[u8],
     inputs: &mut Option<Inputs>,
-) -> Result<(), PayloadError> {
+) -> Result<Option<TopicId>, PayloadError> {
     let record = payload::decode::<R>(bytes)?;
     if R::CANONICAL {
         let mut again = Vec::new();
@@ -82,12 +94,13 @@ fn decode<R: Record, Input: From<R> + Send + 'static>(
             return Err(serde::de::Error::custom("a set is out of order, or has a repeat"));
         }
     }
+    let topic = R::TOPIC.map(|topic_of| topic_id((R::KIND, R::VERSION), unless_it_panics(|| Some(topic_of(&record)))));
     let input = Input::from(record);
     match inputs.as_mut().and_then(|inputs| inputs.downcast_mut::<Vec<Input>>()) {
         Some(inputs) => inputs.push(input),
         None => *inputs = Some(Box::new(vec![input])),
     }
-    Ok(())
+    Ok(topic)
 }
 
 fn to_json<R: Record>(bytes: &[u8]) -> Option<Box<RawValue>> {

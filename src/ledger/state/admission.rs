@@ -33,10 +33,21 @@ impl State {
         seq: u64,
         envelope: &Envelope<'_>,
         key: Option<KeyId>,
+        decoded: Decoded,
+    ) -> Result<Admitted> {
+        let ruling = self.run_rules(seq, envelope, key, decoded);
+        self.check_loaded().and(ruling)
+    }
+
+    fn run_rules(
+        &self,
+        seq: u64,
+        envelope: &Envelope<'_>,
+        key: Option<KeyId>,
         mut decoded: Decoded,
     ) -> Result<Admitted> {
         let authority = envelope.authority;
-        let is_own = matches!(decoded.as_slice(), [(REGISTRY, _)]);
+        let is_own = matches!(decoded.inputs.as_slice(), [(REGISTRY, _)]);
         if seq == 0 && !(is_own && envelope.kind == CREATE) {
             let reason = "transaction 0 must create the ledger";
             return Err(INVALID_RECORD.refusal(reason).into());
@@ -51,7 +62,7 @@ impl State {
         }
         let signed = self.registry.key_of(authority)?.is_some();
         let time = time::from_micros(envelope.time);
-        for (index, slot) in &mut decoded {
+        for (index, slot) in &mut decoded.inputs {
             let context = Context { seq, time, authority, signed, capability_version: self.epoch.version_of(*index) };
             if let (Some(reducer), Some(records)) = (self.reducer(*index), slot.take()) {
                 *slot = Some(reducer.check(records, &context)?);
@@ -60,10 +71,15 @@ impl State {
         Ok(Admitted { changes: decoded, key })
     }
 
-    /// Applies the transaction that takes the chain to `tip`.
-    pub(in crate::ledger) fn apply(&mut self, Admitted { changes, key }: Admitted, tip: Tip) {
+    /// Applies a transaction of this many bytes, which takes the chain to `tip`. After an error the state is of no use.
+    pub(in crate::ledger) fn apply(
+        &mut self,
+        Admitted { changes, key }: Admitted,
+        bytes: usize,
+        tip: Tip,
+    ) -> Result<()> {
         let capabilities_before = self.registry.enabled.len();
-        for (index, change) in changes {
+        for (index, change) in changes.inputs {
             if let (Some(reducer), Some(change)) = (self.reducer_mut(index), change) {
                 reducer.apply(change);
             }
@@ -71,10 +87,14 @@ impl State {
         if let Some(key) = key {
             self.retry_keys.insert(key, self.tip.next_seq);
         }
+        if let Some(topics) = &mut self.topics {
+            topics.add(self.tip.next_seq, bytes, &changes.topics);
+        }
         if self.registry.enabled.len() != capabilities_before {
             self.refresh_epoch();
         }
         self.tip = tip;
+        self.check_loaded()
     }
 
     pub(in crate::ledger) fn refresh_epoch(&mut self) {

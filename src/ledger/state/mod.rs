@@ -1,7 +1,10 @@
 //! What follows from the log, and the one path by which a transaction changes it.
 
 pub(super) mod admission;
+pub(super) mod purpose;
 pub(super) mod retry_keys;
+pub(super) mod stored;
+pub(super) mod topics;
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
@@ -10,12 +13,15 @@ use std::sync::Arc;
 use wal_format::payload::PayloadError;
 use wal_format::{Digest, Domain, LedgerId, Place, Tip};
 
+use crate::ledger::paging::{PageFile, Source};
 use crate::ledger::panics::catching_panics;
-use crate::ledger::schema::catalog::{REGISTRY, ReducerType, Schema};
+use crate::ledger::schema::catalog::{REGISTRY, ReducerType, Schema, VOUCHERS};
 use crate::ledger::schema::format_epoch::FormatEpoch;
 use crate::ledger::schema::reducer::AnyReducer;
 use crate::ledger::schema::registry::Registry;
+use crate::ledger::state::purpose::Purpose;
 use crate::ledger::state::retry_keys::RetryKeys;
+use crate::ledger::state::topics::Topics;
 use crate::ledger::{CapabilityId, Reducer, VerifierKey};
 use crate::{Error, Finding, Result, wal};
 
@@ -45,11 +51,17 @@ pub struct State {
     /// In the schema's order, without the registry.
     pub(in crate::ledger) reducers: Vec<Box<dyn AnyReducer>>,
     pub(in crate::ledger) retry_keys: RetryKeys,
+    /// Only a state that will be saved keeps them.
+    topics: Option<Topics>,
+    /// Where the subjects that are not in memory come from, and where the state is saved to.
+    pub(in crate::ledger) source: Arc<Source>,
+    /// Whether it started from a snapshot that the log does not vouch for.
+    pub(in crate::ledger) is_unvouched: bool,
     pub(in crate::ledger) unconfirmed: u64,
 }
 
 impl State {
-    pub(in crate::ledger) fn empty(schema: &Arc<Schema>) -> Self {
+    pub(in crate::ledger) fn empty(schema: &Arc<Schema>, purpose: Purpose) -> Self {
         let registry = Registry::default();
         Self {
             tip: Tip::default(),
@@ -57,6 +69,9 @@ impl State {
             registry,
             reducers: schema.reducers.iter().skip(REGISTRY + 1).map(|reducer| (reducer.create)()).collect(),
             retry_keys: RetryKeys::default(),
+            topics: (purpose == Purpose::Writing).then(Topics::default),
+            source: Source::new(Arc::new(PageFile::scratch()), None),
+            is_unvouched: false,
             unconfirmed: 0,
         }
     }
@@ -104,7 +119,11 @@ impl State {
     /// # Errors
     /// [`Error::Unconfirmed`] if transactions that may have been acknowledged were left out.
     pub fn confirmed(self) -> Result<Self> {
-        if self.unconfirmed == 0 { Ok(self) } else { Err(Error::Unconfirmed { count: self.unconfirmed }) }
+        self.check_confirmed().map(|()| self)
+    }
+
+    pub(crate) fn check_confirmed(&self) -> Result<()> {
+        if self.unconfirmed == 0 { Ok(()) } else { Err(Error::Unconfirmed { count: self.unconfirmed }) }
     }
 
     /// The identity that the ledger got when it was created.
@@ -152,6 +171,11 @@ impl State {
         self.registry.authorities.iter().map(|(name, key)| (name.as_str(), key.as_ref()))
     }
 
+    /// Whether the capability `vouched-cache` is in force.
+    pub(crate) fn takes_vouchers(&self) -> bool {
+        self.epoch.version_of(VOUCHERS) > 0
+    }
+
     /// A finding for each capability that this program does not know, unless it is `opaque`.
     pub(in crate::ledger) fn lacks(&self, opaque: &[String]) -> Vec<Finding> {
         let accepted = |id: &CapabilityId| opaque.iter().any(|name| *name == id.name || *name == id.to_string());
@@ -190,7 +214,7 @@ impl State {
         encode: fn(&dyn AnyReducer, &mut Vec<u8>) -> Result<(), PayloadError>,
     ) -> Result<BTreeMap<&'static str, Digest>> {
         let mut digests = BTreeMap::new();
-        for (index, ReducerType { name, .. }) in self.epoch.schema.reducers.iter().enumerate().skip(REGISTRY + 1) {
+        for (index, ReducerType { name, .. }) in self.epoch.schema.reducers.iter().enumerate().skip(VOUCHERS + 1) {
             let is_in_force = self.epoch.version_of(index) > 0;
             let Some(reducer) = self.reducer(index).filter(|_| is_in_force) else { continue };
             let mut bytes = Vec::new();
@@ -199,7 +223,7 @@ impl State {
                 .map_err(|cause| Error::invalid(format_args!("the state of `{name}` cannot be serialised: {cause}")))?;
             digests.insert(*name, STATE.hash(&bytes));
         }
-        Ok(digests)
+        self.check_loaded().map(|()| digests)
     }
 
     fn has<R: Reducer>(&self) -> bool {

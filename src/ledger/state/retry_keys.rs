@@ -1,18 +1,16 @@
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use wal_format::{Domain, Envelope};
+
+use crate::ledger::Subjects;
 
 const KEY: Domain = Domain::new("sealbook retry key");
 
-/// 128 bits of the digest of an authority and its key. Two halves keep an entry at 24 bytes.
+/// 128 bits of the digest of an authority and its key. Two halves need less alignment than one number.
 pub(in crate::ledger) type KeyId = (u64, u64);
 
 /// The transaction that each retry key was first used for.
-///
-/// A B-tree takes about 40 bytes a key, and unlike a hash table never doubles all at once.
-#[derive(Default)]
-pub(in crate::ledger) struct RetryKeys(BTreeMap<KeyId, u64>);
+#[derive(Default, Serialize, Deserialize)]
+pub(in crate::ledger) struct RetryKeys(Subjects<KeyId, u64>);
 
 impl RetryKeys {
     pub fn id_of(envelope: &Envelope<'_>) -> Option<KeyId> {
@@ -29,18 +27,5 @@ impl RetryKeys {
 
     pub fn insert(&mut self, id: KeyId, seq: u64) {
         self.0.insert(id, seq);
-    }
-}
-
-/// A list, since the encoder would sort a map's entries again.
-impl Serialize for RetryKeys {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(&self.0)
-    }
-}
-
-impl<'de> Deserialize<'de> for RetryKeys {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Ok(Self(Vec::<(KeyId, u64)>::deserialize(from)?.into_iter().collect()))
     }
 }

@@ -1,6 +1,10 @@
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Ledger;
+use super::close::Kept;
 use crate::Result;
 use crate::ledger::Options;
 use crate::storage::Directory;
@@ -23,25 +27,36 @@ impl Access for Ledger {
     }
 }
 
-/// Opens a ledger for each job, and closes it after.
+/// Opens a ledger for each job, and closes it after. It keeps the state in between, so that a job costs no replay
+/// unless another writer has come first.
 #[derive(Clone)]
 pub struct OnDemand {
     options: Options,
     /// Settled at once, since the working directory may change before the first job.
     dir: Result<Directory>,
+    kept: Arc<Mutex<Option<Kept>>>,
 }
 
 impl Options {
     /// A way to the ledger at `path` that holds its lock only while it writes.
     pub fn on_demand(&self, path: impl Into<PathBuf>) -> OnDemand {
-        OnDemand { options: self.clone(), dir: self.directory(&path.into()) }
+        OnDemand { options: self.clone(), dir: self.directory(&path.into()), kept: Arc::default() }
     }
 }
 
 impl Access for OnDemand {
     fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
-        let ledger = Ledger::open(&self.options, Files::identify(self.dir.clone()?)?)?;
+        let files = Files::identify(self.dir.clone()?)?;
+        // It never waits, since in a forked child the thread that holds the lock may be gone.
+        let ledger = match self.kept.try_lock().and_then(|mut kept| kept.take()) {
+            Some(kept) => Ledger::reopen(&self.options, files, kept)?,
+            None => Ledger::open(&self.options, files)?,
+        };
         let done = job(&ledger)?;
-        ledger.close().map(|()| done)
+        let closed = ledger.close_and_keep()?;
+        if let Some(mut kept) = self.kept.try_lock() {
+            *kept = closed;
+        }
+        Ok(done)
     }
 }

@@ -4,6 +4,10 @@ use std::sync::atomic::Ordering;
 
 use super::Ledger;
 use super::writer::{Tenure, Writer, closed};
+use crate::ledger::State;
+use crate::ledger::cache::Renewal;
+use crate::ledger::state::purpose::Purpose;
+use crate::wal::Cursor;
 use crate::{Result, trace};
 
 impl Ledger {
@@ -18,6 +22,33 @@ impl Ledger {
     pub fn close(self) -> Result<()> {
         self.writer.log.check_process()?;
         self.writer.close()
+    }
+}
+
+/// What a writer knew when it closed. The next one can start from it, if nobody else has written since.
+pub(super) struct Kept {
+    pub state: State,
+    pub last_batch_start: Cursor,
+    pub renewal: Renewal,
+}
+
+impl Ledger {
+    /// Like [`close`](Self::close). It gives nothing if the state is in doubt, or is ahead of the log.
+    pub(super) fn close_and_keep(self) -> Result<Option<Kept>> {
+        let writer = self.writer.clone();
+        writer.log.check_process()?;
+        let was_running = writer.lock_ordered().is_ok();
+        self.close()?;
+        let ordered = &mut *writer.ordered.lock();
+        if !was_running || ordered.state.tip != writer.log.durable().tip {
+            return Ok(None);
+        }
+        let cache = writer.reader.cache();
+        Ok(Some(Kept {
+            state: std::mem::replace(&mut ordered.state, State::empty(&cache.options.schema, Purpose::Looking)),
+            last_batch_start: writer.log.last_batch_start(),
+            renewal: std::mem::replace(&mut ordered.renewal, Renewal::after_whole_log(cache, 0, None)),
+        }))
     }
 }
 
@@ -42,13 +73,10 @@ impl Writer {
         self.inbox.close();
         while self.admit_from_inbox() {}
         let is_state_sound = self.stop();
-        let outcome = self.log.close();
 
         let ordered = &mut *self.ordered.lock();
         ordered.renewal.wait();
-        if is_state_sound && outcome.is_ok() {
-            ordered.renewal.before_closing(&ordered.state, &self.reader.files, &self.log);
-        }
+        let outcome = if is_state_sound { self.renew_and_close_log(ordered) } else { self.log.close() };
         // This releases the lock, so it comes last.
         *tenure = Tenure::Closed(outcome.clone());
         outcome
@@ -59,7 +87,7 @@ impl Writer {
         // A clone that is storing or erasing material finishes first, while the files are still this writer's.
         let _no_material_in_motion = self.material_locks.lock_all();
         let mut ordered = self.ordered.lock();
-        let was_running = ordered.stopped_by.is_none();
+        let was_running = ordered.stopped_by.is_none() && ordered.state.check_loaded().is_ok();
         ordered.stopped_by.get_or_insert_with(closed);
         was_running
     }

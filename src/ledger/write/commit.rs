@@ -13,7 +13,7 @@ use crate::ledger::codes;
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch, Sender};
 use crate::ledger::state::admission::Admitted;
-use crate::ledger::{Authority, SigningKey, State};
+use crate::ledger::{Authority, SigningKey};
 use crate::wal::Placement;
 use crate::{Error, Result, trace};
 
@@ -68,7 +68,7 @@ impl Writer {
         }
         match catching_panics(|| self.admit_and_queue(ordered, &prepared, signer?, decoded?)) {
             Ok(answer) => {
-                ordered.renewal.after_commit(content.len(), &ordered.state, &self.reader.files, &self.log);
+                self.renew_if_due(ordered);
                 Ok(answer)
             }
             // The refusal may rest on a transaction that a crash could still take back.
@@ -92,25 +92,31 @@ impl Writer {
         let seq = ordered.state.tip.next_seq + u64::from(ordered.opening.is_some());
         let admitted = ordered.state.admit(seq, &prepared.view.envelope, prepared.key, decoded)?;
         self.open_writer_epoch(ordered)?;
-        self.link(&mut ordered.state, prepared, admitted, signer)
+        self.link(ordered, prepared, admitted, signer)
     }
 
     /// Queues the transaction that opens this writer's epoch, unless that is done.
     pub fn open_writer_epoch(&self, ordered: &mut Ordered) -> Result<()> {
-        let Ordered { state, opening: Some(opening), .. } = ordered else { return Ok(()) };
-        let content = opening.encode(&self.reader.options, &state.epoch, &Authority::engine(), Sender::Engine)?;
+        let Some(opening) = ordered.opening.clone() else { return Ok(()) };
+        self.queue_own(ordered, &opening, &Authority::engine())?;
+        ordered.opening = None;
+        Ok(())
+    }
+
+    /// Admits and queues a transaction that the writer itself needs, under an authority with no key.
+    pub fn queue_own(&self, ordered: &mut Ordered, transaction: &Transaction, authority: &Authority) -> Result<()> {
+        let state = &ordered.state;
+        let content = transaction.encode(&self.reader.options, &state.epoch, authority, Sender::Engine)?;
         let prepared = Prepared::new(&content)?;
         let decoded = state.epoch.decode(&prepared.view)?;
         let admitted = state.admit(state.tip.next_seq, &prepared.view.envelope, None, decoded)?;
-        self.link(state, &prepared, admitted, None)?;
-        ordered.opening = None;
-        Ok(())
+        self.link(ordered, &prepared, admitted, None).map(drop)
     }
 
     /// Signs, applies and queues. It applies first, so a transaction that makes a reducer panic never reaches the log.
     fn link(
         &self,
-        state: &mut State,
+        Ordered { state, renewal, .. }: &mut Ordered,
         prepared: &Prepared<'_>,
         admitted: Admitted,
         signer: Option<&SigningKey>,
@@ -121,7 +127,8 @@ impl Writer {
         let tip = before.extend(prepared.content_digest, view.signature);
 
         let capabilities_before = state.registry.enabled.len();
-        state.apply(admitted, tip);
+        state.apply(admitted, view.content.len(), tip)?;
+        renewal.count(view.content.len(), state);
         let opens_format_epoch = state.registry.enabled.len() != capabilities_before;
         let placement = if opens_format_epoch { Placement::NewSegment } else { Placement::Anywhere };
 

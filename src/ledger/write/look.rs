@@ -28,7 +28,7 @@ impl Ledger {
     /// [`Error::Halted`](crate::Error::Halted) after a failure.
     pub fn query_state<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
         self.writer.log.check_process()?;
-        let answer = look(&self.writer.lock_ordered()?.state);
+        let answer = self.writer.lock_ordered()?.state.show(look)?;
         self.writer.log.catch_up()?;
         Ok(answer)
     }
@@ -45,6 +45,8 @@ impl Ledger {
     /// are all durable, so it may print or send what it sees. Commits go on while it waits for the disk. They
     /// may wait while `look` runs, so `look` must not use this ledger.
     ///
+    /// If a subject is lost from both the cache and the log, `look` finds it absent, and the call then fails.
+    ///
     /// If commits never pause, the handle keeps a second copy of the state for this, which it feeds from the
     /// log. [`query`](Self::query) and [`query_state`](Self::query_state) need none, so prefer them on a busy ledger.
     ///
@@ -57,7 +59,7 @@ impl Ledger {
             let ordered = writer.lock_ordered()?;
             writer.log.check_running()?;
             if ordered.state.tip == writer.log.durable().tip {
-                return Ok(look(&ordered.state));
+                return ordered.state.show(look);
             }
             drop(ordered);
             writer.log.catch_up()?;

@@ -17,6 +17,7 @@ pub(super) mod material;
 pub(super) mod new_history;
 pub(super) mod open;
 mod prepared;
+mod renew;
 mod rollout;
 mod ticket;
 mod transaction;

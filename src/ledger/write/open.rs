@@ -5,17 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use wal_format::{LedgerId, TransactionView};
+use wal_format::{LedgerId, Tip, TransactionView};
 
+use super::close::Kept;
 use super::new_history::{Cause, NewHistory};
 use super::writer::{Ordered, Tenure, Writer};
 use super::{Ledger, Recovery, Transaction};
-use crate::ledger::cache::{self, Renewal, Resumed};
+use crate::ledger::cache::{Renewal, Resumed};
 use crate::ledger::material::{self, FileLocks, Loss};
-use crate::ledger::read::replay;
+use crate::ledger::read::replay::{self, Replay};
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::format_epoch::Sender;
 use crate::ledger::schema::registry::records::{LedgerCreated, TailCut, WriterOpened};
+use crate::ledger::state::purpose::Purpose;
 use crate::ledger::{Authority, Options, Reader, State};
 use crate::wal::{self, Cursor, Files, Log, Quarantined, Scan, Staging, Tail, WriterLock};
 use crate::{Error, Result, trace};
@@ -69,7 +71,7 @@ impl Options {
             root_key: self.root_key.clone(),
             capabilities: self.chosen_capabilities()?,
         });
-        let state = State::empty(&self.schema);
+        let state = State::empty(&self.schema, Purpose::Looking);
         let content = created.encode(self, &state.epoch, &Authority::engine(), Sender::Engine)?;
         let view = TransactionView::unsigned(&content).map_err(Error::invalid)?;
         match state.admit(0, &view.envelope, None, state.epoch.decode(&view)?) {
@@ -80,9 +82,8 @@ impl Options {
     }
 
     fn chosen_capabilities(&self) -> Result<Vec<Declaration>> {
-        let every = || self.schema.declarations().map(|declared| declared.id.name.clone()).collect();
         let mut chosen = BTreeMap::new();
-        for name in self.capabilities.clone().unwrap_or_else(every) {
+        for name in self.capabilities.clone().unwrap_or_else(|| self.schema.default_capabilities()) {
             let declared = self.schema.resolve(&name)?;
             chosen.insert(&declared.id.name, declared.clone());
         }
@@ -96,9 +97,23 @@ impl Ledger {
         Self::open_locked(options, files, lock)
     }
 
+    /// Like [`open`](Self::open), with no replay if the log still ends where `kept` does.
+    pub(super) fn reopen(options: &Options, files: Files, kept: Kept) -> Result<Self> {
+        let lock = WriterLock::acquire(&files.dir, options.lock_wait)?;
+        let Kept { state, last_batch_start, renewal } = kept;
+        match tail_after(&files, last_batch_start, state.tip) {
+            Some(tail) => Self::open_at(options, files, lock, End { state, tail, last_batch_start, renewal }),
+            None => {
+                drop((state, renewal));
+                Self::open_locked(options, files, lock)
+            }
+        }
+    }
+
     pub(in crate::ledger) fn open_locked(options: &Options, files: Files, lock: WriterLock) -> Result<Self> {
         trace::span!(INFO, "open", ledger = %files.ledger);
-        let end = cache::resume(options, &files, |resumed| read_to_end(options, &files, resumed))?;
+        let cache = replay::cache_of(options, &files);
+        let end = cache.resume(Purpose::Writing, |resumed| read_to_end(options, &files, resumed))?;
         Self::open_at(options, files, lock, end)
     }
 
@@ -165,14 +180,28 @@ pub(in crate::ledger) struct End {
 /// Replays to the very end, the unconfirmed batch included.
 pub(in crate::ledger) fn read_to_end(options: &Options, files: &Files, from: Resumed) -> Result<End> {
     let mut scan = Scan::new(files, from.start)?;
-    let mut replay = replay::run(options, files, &mut scan, from.state, u64::MAX)?;
+    let mut replay = replay::run(options, files, &mut scan, Replay::new(files.ledger, from.state), u64::MAX)?;
     let tail = scan.tail()?;
     if let Some(batch) = &tail.unconfirmed {
         replay.batch(batch, u64::MAX)?;
     }
     let last_batch_start = replay.last_batch_start;
-    let renewal = Renewal::new(options, replay.bytes, from.snapshot_len);
+    let cache = replay::cache_of(options, files);
+    let renewal = match (from.snapshot, replay.recomputation.take()) {
+        (Some((snapshot, bytes)), _) => Renewal::after_snapshot(cache, replay.bytes, snapshot, bytes),
+        (None, recomputed) => {
+            Renewal::after_whole_log(cache, replay.bytes, recomputed.and_then(|all| all.last_vouched))
+        }
+    };
     Ok(End { state: replay.finish()?, tail, last_batch_start, renewal })
+}
+
+/// The tail of the log, if its last batch is the one that starts at `start` and ends at `tip`.
+fn tail_after(files: &Files, start: Cursor, tip: Tip) -> Option<Tail> {
+    let mut scan = Scan::new(files, start).ok()?;
+    let is_last = scan.next().ok()??.end().tip == tip && scan.next().ok()?.is_none();
+    let is_whole = is_last && files.is_sealed_up_to(start.place).ok()?;
+    scan.tail().ok().filter(|tail| is_whole && tail.unconfirmed.is_none())
 }
 
 /// Whether the log may have lost the record of some material.

@@ -73,7 +73,8 @@ impl Transaction {
 
     /// The records, key and authority's name of a stored transaction that holds none of the ledger's own.
     pub(crate) fn copy_of(entry: &Entry) -> Option<Self> {
-        entry.records().all(|record| record.kind() >= FIRST_DOMAIN_KIND).then(|| Self {
+        let is_a_hosts = !entry.is_by_engine() && entry.records().all(|record| record.kind() >= FIRST_DOMAIN_KIND);
+        is_a_hosts.then(|| Self {
             records: entry.stored().view.record_bytes.into(),
             count: entry.records().count(),
             key: entry.key().map(Into::into),

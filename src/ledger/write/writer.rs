@@ -65,7 +65,7 @@ impl Writer {
         let ordered = self.ordered.lock();
         match &ordered.stopped_by {
             Some(cause) => Err(Error::Halted(Box::new(cause.clone()))),
-            None => Ok(ordered),
+            None => ordered.state.check_loaded().map(|()| ordered),
         }
     }
 }

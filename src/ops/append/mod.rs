@@ -93,6 +93,9 @@ impl Pipeline<'_> {
             if let Next::Stop = self.submit(&lines)? {
                 break;
             }
+            if self.turns.must_step_aside() {
+                self.end_turn()?;
+            }
             done += lines.bytes();
             self.caller.progress("appending", done, total);
         }

@@ -10,6 +10,7 @@ use crate::{Ledger, Options, Result};
 pub const TURN: Duration = Duration::from_millis(10);
 /// The lock is given up after this many idle turns, even if nobody is seen to wait for it.
 const IDLE_TURNS: u32 = 20;
+const LONGEST_TURN: Duration = Duration::from_secs(1);
 
 pub enum Turns<'a> {
     /// The caller has the ledger open, and keeps it so.
@@ -59,6 +60,12 @@ impl<'a> Turns<'a> {
         let Self::Taken { current: Some(turn), .. } = self else { return false };
         let has_idled = idle_since.elapsed() >= IDLE_TURNS * turn.length;
         has_idled || (turn.began.elapsed() >= turn.length && turn.ledger.is_wanted())
+    }
+
+    /// Whether another writer waits behind input that never pauses.
+    pub fn must_step_aside(&self) -> bool {
+        let Self::Taken { current: Some(turn), .. } = self else { return false };
+        turn.began.elapsed() >= LONGEST_TURN && turn.ledger.is_wanted()
     }
 
     pub fn release(&mut self) -> Result<()> {

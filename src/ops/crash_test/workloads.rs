@@ -27,6 +27,10 @@ pub fn built_in(seed: u64) -> Result<Vec<Step>> {
         steps.insert(at, step);
         at += 1;
     }
+    // The others stay in the first format, whose snapshots have no vouchers.
+    if !seed.is_multiple_of(3) {
+        steps.insert(random.usize(..3), upgrade("vouched-cache"));
+    }
     Ok(steps)
 }
 
@@ -88,7 +92,7 @@ mod tests {
             ledger.reader().entries(..).try_for_each(|entry| entry.map(note))
         });
         CrashTest::new(options()).runs(7).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;
-        let all = [1..=12, 32..=32, 64..=70, 96..=106, 128..=133, 160..=167].into_iter().flatten();
+        let all = [1..=12, 32..=32, 64..=70, 96..=106, 128..=133, 160..=167, 192..=192].into_iter().flatten();
         // The checker starts new histories itself, and only a large import has parts.
         assert_eq!(Vec::from_iter(all.filter(|kind| !kinds.lock().contains(kind))), [4, 68]);
         Ok(())

@@ -24,10 +24,11 @@ impl Operation for Gate {
     type Answer = witness::Gate;
 
     fn run(self, caller: &Caller) -> Outcome<witness::Gate> {
-        let state = caller.reader()?.replay()?.confirmed()?;
-        let all = state.get::<Witnesses>()?;
-        let released = self.instances.iter().map(|text| find::instance(all, text)).collect::<Outcome<Vec<_>>>()?;
-        Ok(all.gate(&released)?)
+        caller.reader()?.without_cache().look_for_verdict(|state| {
+            let all = state.get::<Witnesses>()?;
+            let released = self.instances.iter().map(|text| find::instance(all, text)).collect::<Outcome<Vec<_>>>()?;
+            Ok(all.gate(&released)?)
+        })
     }
 
     fn conclusion(gate: &witness::Gate) -> Conclusion {
@@ -90,14 +91,15 @@ impl Operation for List {
 
     fn run(self, caller: &Caller) -> Outcome<Listing> {
         let reader = caller.reader()?;
-        let state = reader.state()?;
-        let all = state.get::<Witnesses>()?;
-        let instances = all.instances().into_iter();
-        Ok(Listing {
-            instances: instances
-                .map(|(instance, content)| ListedInstance { instance, content: content.clone() })
-                .collect(),
-            witnesses: all.witnesses().keys().map(|&id| Listed::of(&reader, &state, id)).collect::<Result<_>>()?,
+        reader.look(|state| {
+            let all = state.get::<Witnesses>()?;
+            let instances = all.instances().into_iter();
+            Ok(Listing {
+                instances: instances
+                    .map(|(instance, content)| ListedInstance { instance, content: content.clone() })
+                    .collect(),
+                witnesses: all.witnesses().keys().map(|&id| Listed::of(&reader, state, id)).collect::<Result<_>>()?,
+            })
         })
     }
 }
@@ -117,9 +119,10 @@ impl Operation for Show {
 
     fn run(self, caller: &Caller) -> Outcome<Listed> {
         let reader = caller.reader()?;
-        let state = reader.state()?;
-        let semantic_id = find::witness(state.get()?, &self.semantic_id)?;
-        Ok(Listed::of(&reader, &state, semantic_id)?)
+        reader.look(|state| {
+            let semantic_id = find::witness(state.get()?, &self.semantic_id)?;
+            Ok(Listed::of(&reader, state, semantic_id)?)
+        })
     }
 }
 
@@ -139,7 +142,7 @@ impl Operation for Replay {
 
     fn run(self, caller: &Caller) -> Outcome<Replayed> {
         let reader = caller.reader()?;
-        let semantic_id = find::witness(reader.state()?.get()?, &self.semantic_id)?;
+        let semantic_id = reader.query(|all| find::witness(all, &self.semantic_id))??;
         Ok(witness::replay(&reader, &Hosts::default().allow_exec(), semantic_id)?)
     }
 

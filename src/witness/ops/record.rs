@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::find;
 use crate::operation::{Caller, Needs, Operation, Outcome, Recorded};
-use crate::witness::{self, Answer, Case, Hosts, Proposal, Reapplied, Submission};
-use crate::{Conclusion, Digest, State};
+use crate::witness::{self, Answer, Case, Hosts, Proposal, Reapplied, Submission, Witnesses};
+use crate::{Conclusion, Digest};
 
 /// For finding ids. The write that follows confirms any unconfirmed transactions, so they count here too.
-fn state_before_writing(caller: &Caller) -> Outcome<State> {
-    Ok(caller.reader()?.with_unconfirmed().state()?)
+fn before_writing<T>(caller: &Caller, find: impl FnOnce(&Witnesses) -> Outcome<T>) -> Outcome<T> {
+    caller.reader()?.with_unconfirmed().query(find)?
 }
 
 /// Reproduce a case, shrink it, and admit it as a witness. The answer is yes if a witness is admitted,
@@ -34,7 +34,7 @@ impl Operation for Submit {
     type Answer = Submission;
 
     fn run(self, caller: &Caller) -> Outcome<Submission> {
-        let instance = find::instance(state_before_writing(caller)?.get()?, &self.instance)?;
+        let instance = before_writing(caller, |all| find::instance(all, &self.instance))?;
         let tool = self.tool.unwrap_or_else(|| "unnamed".into());
         let proposal = Proposal { instance, case: self.case, tool, seed: self.seed };
         Ok(witness::submit(&caller.access()?, &Hosts::default().allow_exec(), &proposal)?)
@@ -74,9 +74,9 @@ impl Operation for Reapply {
     type Answer = Answered;
 
     fn run(self, caller: &Caller) -> Outcome<Answered> {
-        let state = state_before_writing(caller)?;
-        let semantic_id = find::witness(state.get()?, &self.semantic_id)?;
-        let successor = find::instance(state.get()?, &self.instance)?;
+        let (semantic_id, successor) = before_writing(caller, |all| {
+            Ok((find::witness(all, &self.semantic_id)?, find::instance(all, &self.instance)?))
+        })?;
         let answer = witness::reapply(&caller.access()?, &Hosts::default().allow_exec(), semantic_id, successor)?;
         Ok(Answered { answer, semantic_id })
     }
@@ -117,10 +117,10 @@ impl Operation for Waive {
     type Answer = Waived;
 
     fn run(self, caller: &Caller) -> Outcome<Waived> {
-        let state = state_before_writing(caller)?;
-        let all = state.get()?;
-        let semantic_id = find::witness(all, &self.semantic_id)?;
-        let successor = self.instance.map(|text| find::instance(all, &text)).transpose()?;
+        let (semantic_id, successor) = before_writing(caller, |all| {
+            let semantic_id = find::witness(all, &self.semantic_id)?;
+            Ok((semantic_id, self.instance.map(|text| find::instance(all, &text)).transpose()?))
+        })?;
         let receipt = caller.write(|ledger| witness::waive(ledger, semantic_id, successor, &self.reason))?;
         Ok(Waived { recorded: Some(receipt).into(), semantic_id })
     }

@@ -15,7 +15,7 @@ use crate::Refusal;
 use crate::ledger::codes;
 
 use crate::ledger::schema::declaration::Declaration;
-use crate::ledger::{CapabilityId, VerifierKey};
+use crate::ledger::{CapabilityId, Subjects, VerifierKey};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::ledger) struct Registry {
@@ -31,7 +31,8 @@ pub(in crate::ledger) struct Registry {
     pub readers: BTreeMap<String, Vec<CapabilityId>>,
     /// The key of each bound authority. `None` once it is revoked.
     pub authorities: BTreeMap<String, Option<VerifierKey>>,
-    pub material: BTreeMap<Digest, MaterialEntry>,
+    pub material: Subjects<Digest, MaterialEntry>,
+    pub retained_material: DigestSum,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,6 +41,19 @@ pub(crate) struct MaterialEntry {
     pub roles: Vec<String>,
     pub private: bool,
     pub forgotten: bool,
+}
+
+/// Tells whether two sets of digests are the same, without the sets.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::ledger) struct DigestSum([u8; 32]);
+
+impl DigestSum {
+    /// Adds a digest to the set, or takes it out again.
+    pub fn toggle(&mut self, digest: Digest) {
+        for (sum, byte) in self.0.iter_mut().zip(digest.as_bytes()) {
+            *sum ^= byte;
+        }
+    }
 }
 
 impl Registry {

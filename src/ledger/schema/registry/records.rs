@@ -13,6 +13,7 @@ pub(crate) const FIRST_DOMAIN_KIND: u32 = 32;
 /// Transaction kinds of the registry that admission singles out.
 pub(in crate::ledger) const CREATE: u32 = 1;
 pub(in crate::ledger) const OPEN_WRITER: u32 = 2;
+pub(in crate::ledger) const UPGRADE: u32 = 3;
 
 /// Defines each record, and the enum that the registry takes them as.
 macro_rules! records {

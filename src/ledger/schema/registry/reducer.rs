@@ -2,9 +2,9 @@
 
 use super::records::*;
 use super::{MaterialEntry, Registry};
-use crate::Refusal;
 use crate::ledger::auth::authority::{ENGINE, ROOT};
 use crate::ledger::{Capability, Context, Grammar, Reducer};
+use crate::{Digest, Refusal};
 
 impl Reducer for Registry {
     const NAME: &'static str = "ledger";
@@ -20,7 +20,7 @@ impl Reducer for Registry {
             Capability::version(1)
                 .transaction(Grammar::new(CREATE, "create").one::<LedgerCreated>().by(ENGINE))
                 .transaction(open.by(ENGINE))
-                .transaction(Grammar::new(3, "upgrade").one::<Upgraded>())
+                .transaction(Grammar::new(UPGRADE, "upgrade").one::<Upgraded>())
                 .transaction(Grammar::new(4, "register_reader").one::<ReaderRegistered>())
                 .transaction(Grammar::new(5, "retire_reader").one::<ReaderRetired>())
                 .transaction(Grammar::new(6, "store_material").one::<MaterialStored>().many::<MaterialStored>())
@@ -58,9 +58,7 @@ impl Reducer for Registry {
                 RegistryRecord::ReaderRegistered(reader) => drop(self.readers.insert(reader.name, reader.capabilities)),
                 RegistryRecord::ReaderRetired(reader) => drop(self.readers.remove(&reader.name)),
                 RegistryRecord::MaterialStored(stored) => self.store(stored),
-                RegistryRecord::MaterialForgotten(forgotten) => {
-                    self.material.entry(forgotten.digest).and_modify(|entry| entry.forgotten = true);
-                }
+                RegistryRecord::MaterialForgotten(forgotten) => self.forget(forgotten.digest),
                 RegistryRecord::AuthorityGranted(AuthorityGranted { name, key })
                 | RegistryRecord::AuthorityRotated(AuthorityRotated { name, key }) => {
                     self.authorities.insert(name, Some(key));
@@ -73,11 +71,21 @@ impl Reducer for Registry {
 
 impl Registry {
     fn store(&mut self, MaterialStored { digest, bytes, role, private }: MaterialStored) {
-        let entry = MaterialEntry { bytes, roles: Vec::new(), private, forgotten: false };
-        let entry = self.material.entry(digest).or_insert(entry);
-        entry.forgotten = false;
+        let new = MaterialEntry { bytes, roles: Vec::new(), private, forgotten: true };
+        let mut entry = self.material.get(&digest).cloned().unwrap_or(new);
+        if std::mem::take(&mut entry.forgotten) {
+            self.retained_material.toggle(digest);
+        }
         if !entry.roles.contains(&role) {
             entry.roles.push(role);
+        }
+        self.material.insert(digest, entry);
+    }
+
+    fn forget(&mut self, digest: Digest) {
+        if let Some(entry) = self.material.get_mut(&digest).filter(|entry| !entry.forgotten) {
+            entry.forgotten = true;
+            self.retained_material.toggle(digest);
         }
     }
 }

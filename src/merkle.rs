@@ -17,12 +17,12 @@ pub(crate) fn node_hash(left: &Digest, right: &Digest) -> Digest {
     Digest::from_bytes(hasher.finalize().into())
 }
 
-pub(super) fn hash_all<T: Sync>(items: &[T], hash: impl Fn(&T) -> Digest + Sync) -> Vec<Digest> {
+pub(crate) fn hash_all<T: Sync>(items: &[T], hash: impl Fn(&T) -> Digest + Sync) -> Vec<Digest> {
     parallel::map_chunks(items, WORTH_A_THREAD, |chunk| Vec::from_iter(chunk.iter().map(&hash))).concat()
 }
 
 /// The root of a tree with no leaves.
-pub(super) fn empty_root() -> Digest {
+pub(crate) fn empty_root() -> Digest {
     Digest::from_bytes(Sha256::digest([]).into())
 }
 

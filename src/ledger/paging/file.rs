@@ -1,0 +1,143 @@
+//! A file of pages. They are only ever added, so a reader in another process keeps what it saw.
+//!
+//! It is read and never mapped. Nothing can stop another process from cutting it short, which would kill a host
+//! that had it mapped, or from changing a mapped page after its digest was checked.
+
+use parking_lot::Mutex;
+
+use super::page::{Address, Page};
+use crate::storage::{self, OpenFile};
+use crate::{Error, Result};
+
+/// New pages wait in memory until there are this many bytes of them.
+const MOST_PENDING: usize = 4 << 20;
+/// A length may be forged, and room is made before the digest is checked. A larger page is rebuilt from the log.
+const LARGEST_UNTRUSTED: usize = 1 << 30;
+
+pub(in crate::ledger) struct PageFile(Mutex<Inner>);
+
+struct Inner {
+    /// A scratch file is made only once it is needed.
+    file: Option<OpenFile>,
+    is_scratch: bool,
+    /// How long the file is. `pending` comes after that.
+    written: u64,
+    pending: Vec<u8>,
+    /// Once a write has failed, new pages stay in memory.
+    failure: Option<Error>,
+    /// How long it was when it last held no page but those in use.
+    tidy_len: u64,
+}
+
+impl PageFile {
+    /// A file that has no name, and is gone once this is dropped.
+    pub fn scratch() -> Self {
+        Self(Mutex::new(Inner {
+            file: None,
+            is_scratch: true,
+            written: 0,
+            pending: Vec::new(),
+            failure: None,
+            tidy_len: 0,
+        }))
+    }
+
+    /// New pages go after all that `file` holds.
+    pub fn over(file: OpenFile, tidy_len: u64) -> Result<Self> {
+        let written = file.len()?;
+        Ok(Self(Mutex::new(Inner {
+            file: Some(file),
+            is_scratch: false,
+            written,
+            pending: Vec::new(),
+            failure: None,
+            tidy_len: tidy_len.min(written),
+        })))
+    }
+
+    pub fn add(&self, page: &Page) -> Address {
+        let digest = page.digest();
+        let inner = &mut *self.0.lock();
+        let offset = inner.len();
+        page.append_to(&mut inner.pending);
+        let len = inner.len() - offset;
+        if inner.pending.len() >= MOST_PENDING {
+            // The failure is kept for whoever needs the pages in the file.
+            let _ = inner.flush();
+        }
+        Address { digest, offset, len }
+    }
+
+    /// `None` unless the page is there, and has its digest.
+    pub fn get(&self, address: Address) -> Option<Page> {
+        let bytes = self.0.lock().read(address.offset, usize::try_from(address.len).ok()?)?;
+        Page::parse(bytes).filter(|page| page.digest() == address.digest)
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.0.lock().flush()
+    }
+
+    /// Writes into the room that was left before the first page.
+    pub fn write_front(&self, bytes: &[u8]) -> Result<()> {
+        self.0.lock().file.as_ref().map_or(Ok(()), |file| file.write(0, bytes))
+    }
+
+    pub fn len(&self) -> u64 {
+        self.0.lock().len()
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        self.0.lock().is_scratch
+    }
+
+    pub fn tidy_len(&self) -> u64 {
+        self.0.lock().tidy_len
+    }
+
+    pub(super) fn mark_tidy(&self) {
+        let mut inner = self.0.lock();
+        inner.tidy_len = inner.len();
+    }
+
+    /// Whether it has doubled since it was tidy, and grown by `slack` besides. So copying costs no more than writing did.
+    pub fn is_worth_copying(&self, slack: u64) -> bool {
+        let inner = self.0.lock();
+        inner.len() > inner.tidy_len.saturating_mul(2).saturating_add(slack)
+    }
+}
+
+impl Inner {
+    fn len(&self) -> u64 {
+        self.written + self.pending.len() as u64
+    }
+
+    fn read(&self, offset: u64, len: usize) -> Option<Vec<u8>> {
+        match offset.checked_sub(self.written) {
+            Some(into_pending) => Some(self.pending.get(usize::try_from(into_pending).ok()?..)?.get(..len)?.to_vec()),
+            None if len > LARGEST_UNTRUSTED && !self.is_scratch => None,
+            None => self.file.as_ref()?.read(offset, len).ok(),
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.failure.is_none() {
+            self.failure = self.write_pending().err();
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn write_pending(&mut self) -> Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            absent => absent.insert(storage::scratch_file()?),
+        };
+        if file.len()? != self.written {
+            return Err(Error::invalid("another program has changed the snapshot"));
+        }
+        file.write(self.written, &self.pending)?;
+        self.written = self.len();
+        self.pending = Vec::new();
+        Ok(())
+    }
+}
