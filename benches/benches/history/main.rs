@@ -1,0 +1,37 @@
+//! What commands cost as a ledger ages: `cargo bench -p sealbook-benches --bench history`.
+//!
+//! Name sections to run only those: `nightlies`, `keys`, `commits`, `tenfold` and `shards`.
+
+mod command;
+mod commits;
+mod keys;
+mod nightlies;
+mod shards;
+mod tenfold;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+type Section = fn() -> Result<()>;
+
+const SECTIONS: [(&str, Section); 5] = [
+    ("nightlies", nightlies::run),
+    ("keys", keys::run),
+    ("commits", commits::run),
+    ("tenfold", tenfold::run),
+    ("shards", shards::run),
+];
+
+fn main() -> Result<ExitCode> {
+    if let Some(code) = command::run_if_child()? {
+        return Ok(code);
+    }
+    let named = Vec::from_iter(std::env::args().skip(1).filter(|argument| !argument.starts_with('-')));
+    for (name, run) in SECTIONS {
+        if named.is_empty() || named.iter().any(|wanted| wanted == name) {
+            run()?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
