@@ -4,10 +4,9 @@
 //! years of nightlies cost one comparison of whole plans, and a few ids a night.
 
 use std::collections::{BTreeMap, HashSet};
-use std::hash::BuildHasherDefault;
 
+use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash64;
 
 use super::{Manifest, Related};
 use crate::Subjects;
@@ -135,7 +134,7 @@ fn difference<'a>(old: &'a Manifest, new: &'a Manifest, most: usize) -> Option<(
 struct OwnIds<'a> {
     plan: &'a Manifest,
     /// Made only if there will be enough lookups to pay for it.
-    hashed: Option<HashSet<&'a str, BuildHasherDefault<XxHash64>>>,
+    hashed: Option<HashSet<&'a str, RandomState>>,
 }
 
 impl<'a> OwnIds<'a> {
