@@ -203,7 +203,8 @@ def test_a_server_that_stops_leaves_the_mirror_at_its_last_head(sealbook, url, p
         server.send_signal(signal.SIGCONT)
     assert time.monotonic() - started < 120
     assert sealbook.json(f"verify {url}")["digest"] == first["digest"]
-    assert sealbook.json(f"mirror push run {url}")["added"] == 301
+    unsent = sealbook.json("status run")["transactions"] - first["transactions"]
+    assert sealbook.json(f"mirror push run {url}")["added"] == unsent > 300
 
 
 def test_a_listing_of_several_pages_is_read_to_its_end(sealbook, url, proxy):
