@@ -10,6 +10,9 @@ use crate::storage::{self, Directory, Storage, SyncHook};
 use crate::wal::Files;
 use crate::{Error, Result};
 
+/// More bytes of log than any writer stores.
+const NEVER: u64 = 1 << 48;
+
 /// What a program knows and how it wants to work. Every [`Ledger`](crate::Ledger) and [`Reader`](crate::Reader)
 /// starts here.
 ///
@@ -123,7 +126,11 @@ impl Options {
     #[doc(hidden)]
     #[must_use]
     pub fn never_save_cache(self) -> Self {
-        Self { snapshot_after: 1 << 48, ..self }
+        Self { snapshot_after: NEVER, ..self }
+    }
+
+    pub(in crate::ledger) fn saves_cache(&self) -> bool {
+        self.snapshot_after < NEVER
     }
 
     /// For work that leads to a verdict, which never rests on a snapshot that could be forged.

@@ -489,3 +489,26 @@ fn a_link_or_a_pipe_in_the_place_of_a_cache_file_harms_nothing_and_blocks_nothin
         assert_eq!(sandbox.run(&format!("log {ledger} --stream s --json")).exits(0).lines().len(), 44);
     }
 }
+
+/// Enough keys to fill nine maps of recent ones, of which eight are joined.
+#[test]
+fn a_retry_key_is_found_however_many_came_after_it() {
+    let sandbox = Sandbox::new();
+    let small = |number: u32| Transaction::from(&event("s", 0)).key(number.to_string());
+    let options = Options::built_in();
+    let mut first_uses = Vec::new();
+    for numbers in [0..20_000, 20_000..130_000, 130_000..150_000] {
+        let ledger = options.open_or_create(sandbox.path("run")).unwrap();
+        let tickets = Vec::from_iter(numbers.map(|number| ledger.submit(small(number)).unwrap()));
+        let receipts = Vec::from_iter(tickets.into_iter().map(|ticket| ticket.wait().unwrap()));
+        assert!(receipts.iter().all(|receipt| !receipt.duplicate));
+        first_uses.extend(receipts.iter().map(|receipt| receipt.seq));
+    }
+    let ledger = options.open(sandbox.path("run")).unwrap();
+    for number in (0..150_000).step_by(997).chain([16_383, 16_384, 131_071, 131_072]) {
+        let again = ledger.commit(small(number)).unwrap();
+        assert_eq!((again.duplicate, again.seq), (true, first_uses[number as usize]));
+    }
+    drop(ledger);
+    assert_eq!(sandbox.json("verify run", 0)["vouchers"]["recomputed"], 3);
+}

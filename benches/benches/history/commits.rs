@@ -1,4 +1,4 @@
-//! What keeping the cache costs a busy writer, beside one that never saves.
+//! What keeping the cache costs a busy writer, beside one that keeps no index and never saves.
 
 use std::time::Instant;
 
@@ -50,10 +50,15 @@ impl Load {
 pub fn run() -> Result<()> {
     println!("\nThe time of a writer that keeps the cache, to one that does not");
     for load in LOADS {
-        let ratio = |_| Ok(load.seconds(Options::built_in())? / load.seconds(Options::built_in().never_save_cache())?);
-        let ratios = (0..ROUNDS).map(ratio).collect::<Result<Vec<_>>>()?;
+        let (mut ratios, mut rates) = (Vec::new(), Vec::new());
+        for _ in 0..ROUNDS {
+            let keeping = load.seconds(Options::built_in())?;
+            ratios.push(keeping / load.seconds(Options::built_in().never_save_cache())?);
+            rates.push(load.transactions as f64 / keeping);
+        }
         let (least, most) = (quantile(&ratios, 0.0), quantile(&ratios, 1.0));
-        println!("  {:<24} {:.3}× ({least:.2}–{most:.2})", load.name, median(&ratios));
+        let (ratio, rate) = (median(&ratios), median(&rates));
+        println!("  {:<24} {ratio:.3}× ({least:.2}–{most:.2}), at {rate:.0} transactions a second", load.name);
     }
     Ok(())
 }

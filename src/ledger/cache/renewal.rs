@@ -56,7 +56,7 @@ impl Renewal {
     #[inline]
     pub fn count(&mut self, bytes: usize, state: &State) {
         self.behind += bytes as u64;
-        if state.takes_vouchers() {
+        if state.takes_vouchers() && state.can_be_saved() {
             self.recent.add(state.tip);
         }
     }
@@ -81,7 +81,7 @@ impl Renewal {
 
     /// Whether renewing now would save the next open enough.
     pub fn is_due_at_close(&mut self, state: &State) -> bool {
-        self.behind += state.source.take_loaded() / LOADING_IS_CHEAPER;
+        self.behind += state.source.take_read() / LOADING_IS_CHEAPER;
         let least = self.cache.options.snapshot_after;
         let enough = self.last_save.map_or(least, |overhead| (least / SOONER).max(overhead.each_time / 4));
         self.behind >= enough || state.source.was_rebuilt()

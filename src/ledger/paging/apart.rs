@@ -32,12 +32,8 @@ struct Stored<T> {
 /// What the enclosing page holds.
 #[derive(Serialize, Deserialize)]
 enum Form<'a> {
-    Inline(#[serde(serialize_with = "as_bytes")] &'a [u8]),
+    Inline(#[serde(with = "serde_bytes")] &'a [u8]),
     Page(Digest),
-}
-
-fn as_bytes<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
-    to.serialize_bytes(bytes)
 }
 
 impl<T> Apart<T> {
@@ -49,6 +45,7 @@ impl<T> Apart<T> {
 impl<T: Default + DeserializeOwned> Stored<T> {
     fn read(&self) -> T {
         let Some(source) = &self.source else { return T::default() };
+        source.count_read(self.address.len);
         let loading = Loading { source: source.clone(), is_eager: false };
         let read = loading.load(self.address, |bytes| payload::decode(bytes));
         read.map_err(|error| source.fail(error)).unwrap_or_default()
@@ -56,7 +53,7 @@ impl<T: Default + DeserializeOwned> Stored<T> {
 
     fn load(&self) -> T {
         if let Some(source) = &self.source {
-            source.count_loaded(self.address.len);
+            source.count_held(self.address.len);
         }
         self.read()
     }
@@ -90,6 +87,9 @@ impl<T: Default + DeserializeOwned> DerefMut for Apart<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         let stored = self.stored.take();
+        if let Some(Stored { source: Some(source), address, .. }) = stored.as_deref() {
+            source.count_changed(address.len);
+        }
         let load = |mut stored: Box<Stored<T>>| stored.value.take().unwrap_or_else(|| stored.load());
         self.changed.get_or_insert_with(|| stored.map(load).unwrap_or_default())
     }

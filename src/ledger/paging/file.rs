@@ -4,6 +4,7 @@
 //! that had it mapped, or from changing a mapped page after its digest was checked.
 
 use parking_lot::Mutex;
+use wal_format::Digest;
 
 use super::page::{Address, Page};
 use crate::storage::{self, OpenFile};
@@ -56,7 +57,10 @@ impl PageFile {
     }
 
     pub fn add(&self, page: &Page) -> Address {
-        let digest = page.digest();
+        self.add_with_digest(page, page.digest())
+    }
+
+    pub(super) fn add_with_digest(&self, page: &Page, digest: Digest) -> Address {
         let inner = &mut *self.0.lock();
         let offset = inner.len();
         page.append_to(&mut inner.pending);
@@ -137,7 +141,8 @@ impl Inner {
         }
         file.write(self.written, &self.pending)?;
         self.written = self.len();
-        self.pending = Vec::new();
+        self.pending.clear();
+        self.pending.shrink_to(2 * MOST_PENDING);
         Ok(())
     }
 }

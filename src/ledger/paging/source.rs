@@ -21,8 +21,10 @@ pub(in crate::ledger) struct Source {
     rebuild: Option<Rebuild>,
     rebuilt: OnceLock<Result<Rebuilt>>,
     failure: OnceLock<Error>,
-    /// The bytes of the pages that were loaded since [`take_loaded`](Self::take_loaded).
-    loaded: AtomicU64,
+    /// The bytes of the pages that were read since [`take_read`](Self::take_read).
+    read: AtomicU64,
+    /// The bytes of those whose values then changed, since [`take_changed`](Self::take_changed).
+    changed: AtomicU64,
     /// The bytes of the pages that the state holds in memory, and the largest of them.
     held: AtomicU64,
     largest: AtomicU64,
@@ -44,7 +46,8 @@ impl Source {
             rebuild,
             rebuilt: OnceLock::new(),
             failure: OnceLock::new(),
-            loaded: 0.into(),
+            read: 0.into(),
+            changed: 0.into(),
             held: 0.into(),
             largest: 0.into(),
         })
@@ -83,7 +86,7 @@ impl Source {
         for link in &mut page.links {
             *link = self.copy_below(*link, to, done)?;
         }
-        let copied = to.add(&page);
+        let copied = to.add_with_digest(&page, address.digest);
         done.insert(address.digest, copied);
         Ok(copied)
     }
@@ -99,9 +102,12 @@ impl Source {
         self.failure.get().map_or(Ok(()), |error| Err(error.clone()))
     }
 
-    pub(super) fn count_loaded(&self, bytes: u64) {
-        self.loaded.fetch_add(bytes, Relaxed);
-        self.count_held(bytes);
+    pub(super) fn count_read(&self, bytes: u64) {
+        self.read.fetch_add(bytes, Relaxed);
+    }
+
+    pub(super) fn count_changed(&self, bytes: u64) {
+        self.changed.fetch_add(bytes, Relaxed);
     }
 
     pub(super) fn count_held(&self, bytes: u64) {
@@ -109,8 +115,12 @@ impl Source {
         self.largest.fetch_max(bytes, Relaxed);
     }
 
-    pub fn take_loaded(&self) -> u64 {
-        self.loaded.swap(0, Relaxed)
+    pub fn take_read(&self) -> u64 {
+        self.read.swap(0, Relaxed)
+    }
+
+    pub fn take_changed(&self) -> u64 {
+        self.changed.swap(0, Relaxed)
     }
 
     /// Whether the state should let go of its pages. One large subject that is in use is not loaded over and over.

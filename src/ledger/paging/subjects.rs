@@ -125,6 +125,10 @@ impl<K: Ord + Serialize + DeserializeOwned, V: DeserializeOwned> Subjects<K, V> 
         self.0.sorted().into_iter().map(|(key, _)| key)
     }
 
+    pub(in crate::ledger) fn each_key(&self, take: &mut dyn FnMut(&K)) {
+        self.0.each_key(take);
+    }
+
     /// Every subject, sorted by key. Each value that it reaches stays in memory.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &V)> {
         self.0.sorted().into_iter().filter_map(|(key, slot)| Some((key, slot.get()?)))

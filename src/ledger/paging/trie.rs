@@ -217,6 +217,14 @@ impl<K: Ord + Serialize + DeserializeOwned, V: DeserializeOwned> Trie<K, V> {
         }
     }
 
+    /// In no order. No page stays in memory for it.
+    pub fn each_key(&self, take: &mut dyn FnMut(&K)) {
+        self.node.peek(|node| match node {
+            Node::Leaf(entries) => entries.iter().for_each(|(key, _)| take(key)),
+            Node::Branch(below) => below.iter().for_each(|trie| trie.each_key(take)),
+        });
+    }
+
     /// Every entry, by key. It loads the keys, and no value that has a page of its own.
     pub fn sorted(&self) -> Vec<&(K, Slot<V>)> {
         let mut all = Vec::new();

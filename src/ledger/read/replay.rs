@@ -12,7 +12,7 @@ use crate::ledger::cache::{Cache, Recomputation};
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::Decoded;
 use crate::ledger::state::purpose::Purpose;
-use crate::ledger::state::retry_keys::RetryKeys;
+use crate::ledger::state::retry_keys::{FirstUse, RetryKeys};
 use crate::ledger::{Options, State};
 use crate::wal::{Batch, Cursor, Files, Scan, Stored};
 use crate::{Error, Result};
@@ -92,8 +92,9 @@ impl Replay {
             return Err(broken(&"it does not follow the transaction before it"));
         }
         let decoded = decoded.map_or_else(|| state.epoch.decode(&stored.view), Ok);
-        let admitted = match decoded.and_then(|decoded| state.admit(seq, envelope, RetryKeys::id_of(envelope), decoded))
-        {
+        let reused = |FirstUse(first)| broken(&format_args!("the retry key was used by transaction {first}"));
+        let key = state.look_up(RetryKeys::id_of(envelope)).map_err(reused)?;
+        let admitted = match decoded.and_then(|decoded| state.admit(seq, envelope, key, decoded)) {
             Ok(admitted) => admitted,
             Err(Error::Refused(refusal)) => return Err(broken(&refusal)),
             Err(other) => return state.check_loaded().and(Err(broken(&other))),

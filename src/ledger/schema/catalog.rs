@@ -22,7 +22,7 @@ pub(in crate::ledger) const REGISTRY: usize = 0;
 pub(in crate::ledger) const VOUCHERS: usize = 1;
 
 /// The label changes whenever the engine stores a state in another way.
-const LAYOUT: Domain = Domain::new("sealbook state layout 1");
+const LAYOUT: Domain = Domain::new("sealbook state layout 2");
 
 #[derive(Clone)]
 pub(in crate::ledger) struct Schema {

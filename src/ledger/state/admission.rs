@@ -7,18 +7,17 @@ use wal_format::{Envelope, Tip};
 use crate::Result;
 use crate::error::code::{INVALID_RECORD, NOT_AUTHORISED};
 use crate::ledger::auth::authority::ENGINE;
-use crate::ledger::codes;
 use crate::ledger::schema::catalog::REGISTRY;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch};
 use crate::ledger::schema::registry::records::{CREATE, OPEN_WRITER};
-use crate::ledger::state::retry_keys::KeyId;
+use crate::ledger::state::retry_keys::{FirstUse, KeyId, NewKey};
 use crate::ledger::{Authority, Context, SigningKey, State, time};
 
 /// A transaction that every rule has let through, and that has changed nothing yet.
 pub(in crate::ledger) struct Admitted {
     /// Each reducer's change, in the place of its records.
     changes: Decoded,
-    key: Option<KeyId>,
+    key: Option<NewKey>,
 }
 
 impl State {
@@ -27,12 +26,18 @@ impl State {
         Ok(authority.key_for(self.registry.key_of(authority.name())?)?)
     }
 
-    /// Runs every rule that depends on the state. `seq` is the number that the transaction will get.
+    /// Finds out whether a transaction's retry key, if it has one, is new.
+    #[inline]
+    pub(in crate::ledger) fn look_up(&self, key: Option<KeyId>) -> Result<Option<NewKey>, FirstUse> {
+        key.map(|key| self.retry_keys.look_up(key)).transpose()
+    }
+
+    /// Runs every other rule that depends on the state. `seq` is the number that the transaction will get.
     pub(in crate::ledger) fn admit(
         &self,
         seq: u64,
         envelope: &Envelope<'_>,
-        key: Option<KeyId>,
+        key: Option<NewKey>,
         decoded: Decoded,
     ) -> Result<Admitted> {
         let ruling = self.run_rules(seq, envelope, key, decoded);
@@ -43,7 +48,7 @@ impl State {
         &self,
         seq: u64,
         envelope: &Envelope<'_>,
-        key: Option<KeyId>,
+        key: Option<NewKey>,
         mut decoded: Decoded,
     ) -> Result<Admitted> {
         let authority = envelope.authority;
@@ -55,10 +60,6 @@ impl State {
         if authority == ENGINE && !(is_own && envelope.kind <= OPEN_WRITER) {
             let reason = format!("the authority {ENGINE:?} is the ledger's own");
             return Err(NOT_AUTHORISED.refusal(reason).about(authority).into());
-        }
-        if let Some(first) = key.and_then(|key| self.retry_keys.first_use(key)) {
-            let reason = format!("the retry key was used by transaction {first}");
-            return Err(codes::RETRY_KEY_REUSED.refusal(reason).about(envelope.key.unwrap_or_default()).into());
         }
         let signed = self.registry.key_of(authority)?.is_some();
         let time = time::from_micros(envelope.time);

@@ -52,7 +52,7 @@ pub(in crate::ledger) struct Saved {
 pub(in crate::ledger) struct Overhead {
     /// Those that every save writes, however little has changed.
     pub each_time: u64,
-    /// Those that were loaded and then written again, as the pages of retry keys all are under a heavy load.
+    /// Those that were loaded and then written again, as when a million streams are written at random.
     pub rewritten: u64,
 }
 
@@ -130,7 +130,9 @@ impl State {
         let top = Top { tip: self.tip, parts: parts.iter().map(|address| address.digest).collect() };
         payload::encode(&top, &mut content).map_err(Error::invalid)?;
         let top = self.source.file.add(&Page::new(content, parts));
-        let rewritten = self.source.take_loaded().min(self.source.file.len() - before);
+        // What was read before this save, no later open has to read.
+        self.source.take_read();
+        let rewritten = self.source.take_changed().min(self.source.file.len() - before);
         Ok((Saved { source: self.source.clone(), top, tip: self.tip }, Overhead { each_time, rewritten }))
     }
 

@@ -1,7 +1,9 @@
 //! The index of topics: for each, runs of sequence numbers that include all its transactions.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::Subjects;
@@ -20,7 +22,7 @@ pub(in crate::ledger) struct Topics {
     earlier: Subjects<(TopicId, u64), Vec<Range<u64>>>,
     /// A commit only adds to this, and [`settle`](Self::settle) does the rest for many at once.
     #[serde(skip)]
-    unsettled: Vec<(TopicId, Run)>,
+    unsettled: HashMap<TopicId, Vec<Run>, RandomState>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -41,31 +43,34 @@ impl Topics {
         let block = self.bytes / BLOCK;
         self.bytes += bytes as u64;
         for &topic in topics {
-            match self.unsettled.last_mut() {
-                Some((last, run)) if *last == topic && run.block == block => run.end = seq + 1,
-                _ => self.unsettled.push((topic, Run { block, start: seq, end: seq + 1 })),
+            let runs = self.unsettled.entry(topic).or_insert_with(|| Vec::with_capacity(1));
+            match runs.last_mut() {
+                Some(run) if run.block == block => run.end = seq + 1,
+                _ => runs.push(Run { block, start: seq, end: seq + 1 }),
             }
         }
     }
 
     /// Comes before saving. The outcome is the same however often it is called.
     pub fn settle(&mut self) {
-        let mut unsettled = std::mem::take(&mut self.unsettled);
-        unsettled.sort_unstable_by_key(|(topic, run)| (*topic, run.start));
-        for of_one_topic in unsettled.chunk_by(|(one, _), (next, _)| one == next) {
-            let [(topic, first), ..] = *of_one_topic else { continue };
-            let mut latest = self.latest.get(&topic).copied().unwrap_or(Latest { run: first, earlier_runs: 0 });
-            for &(_, run) in of_one_topic {
-                if run.block == latest.run.block {
-                    // A transaction that names a topic twice gives two runs with one start, in either order.
-                    latest.run.end = latest.run.end.max(run.end);
-                } else {
-                    let list = (topic, latest.earlier_runs / RUNS_IN_A_LIST);
-                    self.earlier.update(list, |runs| runs.push(latest.run.start..latest.run.end));
-                    latest = Latest { run, earlier_runs: latest.earlier_runs + 1 };
+        for (topic, mut runs) in std::mem::take(&mut self.unsettled) {
+            let mut earlier_runs = 0;
+            if let Some(latest) = self.latest.get(&topic) {
+                earlier_runs = latest.earlier_runs;
+                match runs.first_mut() {
+                    Some(first) if first.block == latest.run.block => first.start = latest.run.start,
+                    _ => runs.insert(0, latest.run),
                 }
             }
-            self.latest.insert(topic, latest);
+            let Some((&run, mut ended)) = runs.split_last() else { continue };
+            while !ended.is_empty() {
+                let room = (RUNS_IN_A_LIST - earlier_runs % RUNS_IN_A_LIST) as usize;
+                let share = ended.split_off(..room.min(ended.len())).unwrap_or_default();
+                let list = (topic, earlier_runs / RUNS_IN_A_LIST);
+                self.earlier.update(list, |list| list.extend(share.iter().map(|run| run.start..run.end)));
+                earlier_runs += share.len() as u64;
+            }
+            self.latest.insert(topic, Latest { run, earlier_runs });
         }
     }
 

@@ -13,6 +13,7 @@ use crate::ledger::codes;
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch, Sender};
 use crate::ledger::state::admission::Admitted;
+use crate::ledger::state::retry_keys::{FirstUse, NewKey};
 use crate::ledger::{Authority, SigningKey};
 use crate::wal::Placement;
 use crate::{Error, Result, trace};
@@ -57,16 +58,21 @@ impl Writer {
 
         let mut guard = self.lock_ordered()?;
         let ordered = &mut *guard;
-        let signer = ordered.state.signer_for(authority);
         // A retry gets its first answer even if the rules have changed since, but only from a sender
         // who may write under that authority now.
-        if signer.is_ok()
-            && let Some(first) = prepared.key.and_then(|key| ordered.state.retry_keys.first_use(key))
-        {
-            drop(guard);
-            return Ok(Answer::at_once(self.answer_retry(first, &prepared.view)));
-        }
-        match catching_panics(|| self.admit_and_queue(ordered, &prepared, signer?, decoded?)) {
+        let admissible = match (ordered.state.signer_for(authority), ordered.state.look_up(prepared.key)) {
+            (Ok(_), Err(FirstUse(first))) => {
+                drop(guard);
+                return Ok(Answer::at_once(self.answer_retry(first, &prepared.view)));
+            }
+            (Ok(signer), Ok(key)) => Ok((signer, key)),
+            (Err(refusal), _) => Err(refusal),
+        };
+        let admit = || {
+            let (signer, key) = admissible?;
+            self.admit_and_queue(ordered, &prepared, signer, key, decoded?)
+        };
+        match catching_panics(admit) {
             Ok(answer) => {
                 self.renew_if_due(ordered);
                 Ok(answer)
@@ -87,10 +93,11 @@ impl Writer {
         ordered: &mut Ordered,
         prepared: &Prepared<'_>,
         signer: Option<&SigningKey>,
+        key: Option<NewKey>,
         decoded: Decoded,
     ) -> Result<Answer> {
         let seq = ordered.state.tip.next_seq + u64::from(ordered.opening.is_some());
-        let admitted = ordered.state.admit(seq, &prepared.view.envelope, prepared.key, decoded)?;
+        let admitted = ordered.state.admit(seq, &prepared.view.envelope, key, decoded)?;
         self.open_writer_epoch(ordered)?;
         self.link(ordered, prepared, admitted, signer)
     }

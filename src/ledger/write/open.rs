@@ -119,7 +119,10 @@ impl Ledger {
 
     /// Recovers from any crash, and starts a writer at the end of the log.
     pub(in crate::ledger) fn open_at(options: &Options, files: Files, lock: WriterLock, end: End) -> Result<Self> {
-        let End { state, tail, last_batch_start, renewal } = end;
+        let End { mut state, tail, last_batch_start, renewal } = end;
+        if !options.saves_cache() {
+            state.stop_saving();
+        }
         state.check_understood(&options.opaque)?;
         let history = NewHistory::load(&files, state.tip)?;
         let cause = history.as_ref().map(|note| note.cause);
