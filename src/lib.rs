@@ -68,6 +68,7 @@
 
 #![cfg_attr(not(unix), allow(dead_code, reason = "some helpers serve only the modules that need Unix"))]
 
+mod caveat;
 pub mod claims;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -107,6 +108,7 @@ mod wal;
 #[cfg(unix)]
 pub mod witness;
 
+pub use caveat::Caveat;
 pub use error::{Code, Conclusion, Error, Finding, Place, Refusal, Result};
 pub use json::Json;
 pub use ledger::*;
@@ -115,6 +117,8 @@ pub use pending_file::PendingFile;
 #[cfg(feature = "ops")]
 #[doc(hidden)]
 pub use schemars as __schemars;
+#[doc(hidden)]
+pub use text::parse_text as __parse_text;
 pub use wal_format::{Digest, LedgerId};
 
 /// The limits on what a ledger stores. Past them a commit fails with [`Error::Invalid`].

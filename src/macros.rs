@@ -95,32 +95,45 @@ macro_rules! __names {
             }
         }
 
-        $crate::__serde_as_text!($type $(, $name)*);
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+                to.serialize_str(self.name())
+            }
+        }
+
+        $crate::__deserialize_from_text!($type $(, $name)*);
     };
 }
 pub(crate) use __names as names;
 
-/// Makes a type serialise through `Display` and `FromStr`. `$names` are its only values, if it has few.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __serde_as_text {
-    ($type:ty $(, $names:literal)*) => {
+/// Makes a type serialise through `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
         impl serde::Serialize for $type {
             fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
                 to.collect_str(self)
             }
         }
 
+        $crate::__deserialize_from_text!($type);
+    };
+}
+pub(crate) use serde_as_text;
+
+/// `$names` are the type's only values, if it has few.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __deserialize_from_text {
+    ($type:ty $(, $names:literal)*) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+                $crate::__parse_text(from)
             }
         }
 
         $crate::__schema_of_text!($type $(, $names)*);
     };
 }
-pub(crate) use __serde_as_text as serde_as_text;
 
 // A macro's own `cfg` would be read in the crate that calls it, so there are two.
 #[cfg(feature = "ops")]

@@ -1,6 +1,11 @@
 //! Users' text, and amounts, in messages.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::de::{self, Deserializer, Visitor};
 
 /// A user's text in quotes, for a message. A long one is cut.
 pub fn quoted(text: &str) -> String {
@@ -29,7 +34,28 @@ pub fn some_of(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// `1 segment`, `2 segments`.
-#[cfg(feature = "ops")]
 pub(crate) fn count(amount: u64, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+/// Deserialises through `FromStr`, with no copy of the text. The macros call it.
+///
+/// # Errors
+/// If the value is no text, or does not parse.
+pub fn parse_text<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+    struct Parse<T>(PhantomData<T>);
+
+    impl<T: FromStr<Err: Display>> Visitor<'_> for Parse<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+
+    from.deserialize_str(Parse(PhantomData))
 }

@@ -1,4 +1,4 @@
-//! Compares a plain hash-chained log with claim bundles, on omissions, mutations and harmless variations.
+//! Compares a plain hash-chained log with claim bundles, on omissions, mutations, harmless variations and cheats.
 //!
 //! `cargo run --release --example claims_comparison [DIRECTORY]`
 //!
@@ -6,10 +6,11 @@
 //! directory, the program saves each bundle there, with the verdicts in `cases.json`.
 
 mod cases;
+mod cheats;
 
-use std::time::Instant;
+use std::path::PathBuf;
 
-use sealbook::claims::{self, Anchors, Attempt, Claim, Direction, Manifest, Outcome, ResultFile, Scoring, Status};
+use sealbook::claims::{self, Anchors, Attempt, Claim, Direction, Manifest, Outcome, ResultFile, Scoring, Status, Verdict};
 use sealbook::events::{Body, Event};
 use sealbook::sim::Disk;
 use sealbook::{Health, Options, SigningKey, Transaction, proof};
@@ -57,51 +58,93 @@ fn plain_log_accepts(bundle: &Value) -> Result<bool> {
     Ok(options.verify("log")?.status == Health::Ok)
 }
 
-fn main() -> Result<()> {
-    let (key, directory) = (SigningKey::generate("study")?, std::env::args_os().nth(1).map(std::path::PathBuf::from));
-    let (honest, mut saved) = (honest_bundle(&key)?, Vec::new());
-    let (mut false_pass, mut plain_false_pass, mut false_alarm, mut plain_false_alarm, mut wrong) = (0, 0, 0, 0, 0);
-    println!(
-        "Sealbook {}, {ASSIGNMENTS} assignments\n\n{:<58} {:<10} bundle",
-        env!("CARGO_PKG_VERSION"),
-        "case",
-        "plain log"
-    );
+/// Keeps each bundle with its verdict, for another verifier to judge.
+struct Saved {
+    directory: Option<PathBuf>,
+    cases: Vec<Value>,
+}
+
+impl Saved {
+    fn verify(&mut self, name: &str, text: &str, anchors: &Anchors) -> Result<Verdict> {
+        let verdict = claims::verify_bundle(text, anchors)?;
+        if let Some(directory) = &self.directory {
+            let file = format!("{}.json", self.cases.len());
+            std::fs::write(directory.join(&file), text)?;
+            self.cases.push(json!({"name": name, "file": file, "keys": anchors.keys, "verdict": verdict}));
+            std::fs::write(directory.join("cases.json"), json!(self.cases).to_string())?;
+        }
+        Ok(verdict)
+    }
+}
+
+/// How often one way of checking was wrong.
+#[derive(Default)]
+struct Mistakes {
+    false_passes: usize,
+    false_alarms: usize,
+}
+
+impl Mistakes {
+    fn count(&mut self, accepts: bool, is_harmless: bool) {
+        self.false_passes += usize::from(accepts && !is_harmless);
+        self.false_alarms += usize::from(!accepts && is_harmless);
+    }
+}
+
+/// Gives how many cases got another status than expected.
+fn compare_edits(key: &SigningKey, saved: &mut Saved) -> Result<usize> {
+    let honest = honest_bundle(key)?;
+    let (mut plain, mut bundled, mut unexpected) = (Mistakes::default(), Mistakes::default(), 0);
+    println!("{:<58} {:<10} bundle", format!("An edit to {ASSIGNMENTS} assignments"), "plain log");
     for (number, case) in cases::ALL.iter().enumerate() {
         let (mut bundle, mut anchors) = (honest.clone(), Anchors::default());
         case.apply(&mut bundle).ok_or("the case does not fit the bundle")?;
         anchors.keys.extend(case.with_key.then(|| key.verifier().clone()));
         let text = if number % 2 == 0 { bundle.to_string() } else { format!("{bundle:#}").replace('\n', "\r\n") };
-        let started = Instant::now();
-        let (verdict, took) = (claims::verify_bundle(&text, &anchors)?, started.elapsed());
-        let (plain, passes, is_harmless) =
-            (plain_log_accepts(&bundle)?, verdict.status == Status::Pass, case.expected == Status::Pass);
-        println!(
-            "{:<58} {:<10} {:<25} {took:.1?}",
-            case.name,
-            if plain { "accepts" } else { "rejects" },
-            verdict.status
-        );
-        false_pass += u32::from(passes && !is_harmless);
-        plain_false_pass += u32::from(plain && !is_harmless);
-        false_alarm += u32::from(!passes && is_harmless);
-        plain_false_alarm += u32::from(!plain && is_harmless);
-        wrong += u32::from(verdict.status != case.expected);
-        if let Some(directory) = &directory {
-            std::fs::write(directory.join(format!("{number}.json")), text)?;
-            saved.push(
-                json!({"name": case.name, "file": format!("{number}.json"), "keys": anchors.keys, "verdict": verdict}),
-            );
-        }
+        let status = saved.verify(case.name, &text, &anchors)?.status;
+        let accepts = plain_log_accepts(&bundle)?;
+        println!("{:<58} {:<10} {status}", case.name, if accepts { "accepts" } else { "rejects" });
+        plain.count(accepts, case.expected == Status::Pass);
+        bundled.count(status == Status::Pass, case.expected == Status::Pass);
+        unexpected += usize::from(status != case.expected);
     }
     let harmless = cases::ALL.iter().filter(|case| case.expected == Status::Pass).count();
-    println!(
-        "\nFalse PASS in {} faults: plain log {plain_false_pass}, bundle {false_pass}.",
-        cases::ALL.len() - harmless
-    );
-    println!("False alarms in {harmless} harmless variations: plain log {plain_false_alarm}, bundle {false_alarm}.");
-    directory
-        .iter()
-        .try_for_each(|directory| std::fs::write(directory.join("cases.json"), json!(saved).to_string()))?;
-    if wrong == 0 { Ok(()) } else { Err(format!("{wrong} cases got another status than expected").into()) }
+    let faults = cases::ALL.len() - harmless;
+    println!("\nFalse PASS in {faults} faults: plain log {}, bundle {}.", plain.false_passes, bundled.false_passes);
+    let (in_plain, in_bundle) = (plain.false_alarms, bundled.false_alarms);
+    println!("False alarms in {harmless} harmless variations: plain log {in_plain}, bundle {in_bundle}.");
+    Ok(unexpected)
+}
+
+/// Gives how many cheats met something else than expected. A plain log has no rule that could notice one.
+fn play_cheats(key: &SigningKey, saved: &mut Saved) -> Result<usize> {
+    let mut anchors = Anchors::default();
+    anchors.keys.push(key.verifier().clone());
+    let mut unexpected = 0;
+    println!("\n{:<58} meets", "A cheat that edits nothing");
+    for cheat in cheats::ALL {
+        let (how, codes) = match cheat.play(key) {
+            Err(refusal) => ("a refusal", vec![refusal.code().name()]),
+            Ok(bundle) => {
+                let verdict = saved.verify(cheat.name, &serde_json::to_string(&bundle)?, &anchors)?;
+                match verdict.reasons.first() {
+                    Some(reason) => (verdict.status.name(), vec![reason.rule.name()]),
+                    None if verdict.caveats.is_empty() => ("PASS", Vec::new()),
+                    None => ("a caveat", verdict.caveats.iter().map(|caveat| caveat.code).collect()),
+                }
+            }
+        };
+        println!("{:<58} {how} {}", cheat.name, codes.first().unwrap_or(&""));
+        unexpected += usize::from(codes.first().copied() != cheat.expected);
+    }
+    Ok(unexpected)
+}
+
+fn main() -> Result<()> {
+    let key = SigningKey::generate("study")?;
+    let mut saved = Saved { directory: std::env::args_os().nth(1).map(PathBuf::from), cases: Vec::new() };
+    match compare_edits(&key, &mut saved)? + play_cheats(&key, &mut saved)? {
+        0 => Ok(()),
+        unexpected => Err(format!("{unexpected} cases did not end as expected").into()),
+    }
 }

@@ -13,6 +13,14 @@ crate::domain::codes! {
     REPEATED_ATTEMPT = "repeated_attempt",
     /// A score is worse than the committed worst value.
     WORSE_THAN_WORST = "worse_than_worst",
+    /// A score or a metric lies outside its committed range.
+    OUT_OF_RANGE = "out_of_range",
+    /// The evidence names another subject than the plan.
+    OTHER_SUBJECT = "other_subject",
+    /// The plan requires each attempt to be started first, and this one was not.
+    NOT_STARTED = "not_started",
+    /// The experiment was committed with no terms, as the first format does, so it takes only files.
+    NO_TERMS = "no_terms",
     /// The results contradict what was committed in some other way.
     INVALID_EVIDENCE = "invalid_evidence",
     /// The experiment has no private field of that group or assignment.

@@ -20,49 +20,54 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod anchors;
-mod bundle;
-mod carried;
-mod claim;
+// Each of these uses only those above it.
+mod texts;
+
 pub(crate) mod codes;
-mod evidence;
-mod experiment;
-mod fit;
-#[cfg(feature = "report")]
-mod for_report;
-#[cfg(feature = "import")]
-mod import;
-mod intake;
-mod kinship;
-#[cfg(feature = "ops")]
-mod list;
-mod manifest;
-#[cfg(feature = "ops")]
-pub(crate) mod ops;
-mod origin;
-mod private;
-mod read;
 mod reasons;
+
+mod plan;
+
+mod evidence;
+
 mod records;
-mod reducer;
-mod result_file;
-mod tally;
+
 mod verdict;
+
+mod state;
+
+mod read;
+
+mod results;
+
 mod write;
 
-pub use anchors::Anchors;
-pub use bundle::{Bundle, verify_bundle};
-pub use claim::{Claim, Direction, Repeats, Scoring};
-pub use evidence::{Attempt, Evidence, Field, Outcome, Results, Source};
-#[cfg(feature = "report")]
-pub(crate) use for_report::Unpassed;
+#[cfg(feature = "import")]
+mod import;
+
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
+
+pub use evidence::attempt::{Attempt, Evidence, Field, Outcome, Results, Source};
+pub use evidence::details::Measures;
 #[cfg(feature = "import")]
 pub use import::{Format, Importer, Plan};
-pub use manifest::Manifest;
-pub use read::{check, export};
+pub use plan::claim::{Claim, Direction, Repeats, Scoring};
+pub use plan::manifest::Manifest;
+pub use plan::terms::{Scale, Terms};
+pub use read::check::{check, export};
+#[cfg(feature = "report")]
+pub(crate) use read::for_report::Unpassed;
 pub use reasons::{Reason, Rule, Status};
 pub use records::ClaimReceipt;
-pub use reducer::Claims;
-pub use result_file::ResultFile;
-pub use verdict::{Counts, Related, Verdict, verify};
-pub use write::{Committed, Disclosed, Imported, close, commit, import, open};
+pub use results::file::ResultFile;
+pub use state::Claims;
+pub use verdict::anchors::Anchors;
+pub use verdict::bundle::{Bundle, verify_bundle};
+pub use verdict::figures::{Figure, PassAt};
+pub use verdict::summary::{Counts, Related, Verdict, verify};
+pub use write::close::close;
+pub use write::commit::{Committed, anchor, commit, commit_private, commit_with};
+pub use write::import::{Imported, import};
+pub use write::open::{Disclosed, open};
+pub use write::recorder::Recorder;

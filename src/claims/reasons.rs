@@ -42,6 +42,14 @@ names! {
         RepeatedAttempt = "repeated_attempt",
         /// A score is worse than the committed worst value.
         WorseThanWorst = "worse_than_worst",
+        /// A score is better than the committed best, or a metric lies outside its range.
+        OutOfRange = "out_of_range",
+        /// The evidence names another subject than the plan.
+        OtherSubject = "other_subject",
+        /// The plan requires each attempt to be started first, and one was not.
+        NotStarted = "not_started",
+        /// The plan names who may give evidence, and someone else did.
+        WrongAuthority = "wrong_authority",
         /// An opened text does not match any field.
         FalseOpening = "false_opening",
         /// The receipt is for another manifest, claim or evidence.
@@ -71,6 +79,10 @@ impl Rule {
             Self::DuplicateEvidence => (Invalid, "the same evidence appears twice"),
             Self::RepeatedAttempt => (Invalid, "the claim allows one attempt, and these have more"),
             Self::WorseThanWorst => (Invalid, "these have a score worse than the committed worst value"),
+            Self::OutOfRange => (Invalid, "these have a score or a metric outside its committed range"),
+            Self::OtherSubject => (Invalid, "these name another subject than the plan"),
+            Self::NotStarted => (Invalid, "the plan requires a start, and these finished with none"),
+            Self::WrongAuthority => (Invalid, "the plan takes no evidence from these authorities"),
             Self::FalseOpening => (Invalid, "an opened text is not what was imported"),
             Self::ReceiptMismatch => (Invalid, "the receipt does not match"),
             Self::CheckpointMismatch => (Invalid, "a checkpoint does not hold"),
@@ -120,6 +132,10 @@ impl Reasons {
             Rule::UndeclaredAssignment => codes::UNDECLARED_ASSIGNMENT,
             Rule::RepeatedAttempt => codes::REPEATED_ATTEMPT,
             Rule::WorseThanWorst => codes::WORSE_THAN_WORST,
+            Rule::OutOfRange => codes::OUT_OF_RANGE,
+            Rule::OtherSubject => codes::OTHER_SUBJECT,
+            Rule::NotStarted => codes::NOT_STARTED,
+            Rule::WrongAuthority => crate::error::code::NOT_AUTHORISED,
             _ => codes::INVALID_EVIDENCE,
         };
         let refusal = code.refusal(Vec::from_iter(reasons.iter().map(ToString::to_string)).join("; "));

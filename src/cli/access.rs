@@ -85,6 +85,42 @@ impl Writing {
     }
 }
 
+/// Like [`Writing`], for a command that can also sign a checkpoint.
+#[derive(Args)]
+pub struct Signing {
+    #[command(flatten)]
+    pub ledger: Reading,
+    #[command(flatten)]
+    wait: Wait,
+    /// The authority to write under [default: local]
+    #[arg(long = "as", value_name = "NAME", display_order = 92)]
+    authority: Option<String>,
+    /// The file that holds the key for checkpoints or, with --as, that authority's key
+    #[arg(long, value_name = "FILE", display_order = 93)]
+    signing_key: Option<PathBuf>,
+}
+
+impl Signing {
+    pub fn has_key(&self) -> bool {
+        self.signing_key.is_some()
+    }
+
+    /// A key that is an authority's signs a checkpoint only if something else asks for that.
+    pub fn has_key_for_checkpoints(&self) -> bool {
+        self.has_key() && self.authority.is_none()
+    }
+
+    pub fn caller(&self) -> Outcome<Caller> {
+        let key = self.signing_key.as_deref().map(signer).transpose()?;
+        let authority = match (self.authority.as_ref().map(Authority::named), key.clone()) {
+            (Some(authority), Some(key)) => authority.with_key(key),
+            (authority, _) => authority.unwrap_or_default(),
+        };
+        let caller = self.ledger.caller_with(self.wait.options().authority(authority));
+        Ok(key.into_iter().fold(caller, Caller::signing_key))
+    }
+}
+
 #[derive(Args)]
 pub struct Wait {
     /// How long to wait for each writer that is ahead

@@ -1,5 +1,6 @@
 //! Files that are named on the command line, where `-` is stdin.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -86,4 +87,26 @@ pub fn json<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
 /// Parses an option's value that is one of some names, in any letter case.
 pub fn name<T: FromStr<Err = Error>>(text: &str) -> crate::Result<T> {
     text.to_ascii_lowercase().parse()
+}
+
+/// Parses `KEY=VALUE`.
+pub fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+/// The values of a repeated option, by key. A key with two values is refused.
+pub fn by_key<T: PartialEq>(option: &str, pairs: Vec<(String, T)>) -> Outcome<BTreeMap<String, T>> {
+    let mut all = BTreeMap::new();
+    for (key, value) in pairs {
+        if all.get(&key).is_some_and(|earlier| *earlier != value) {
+            return Err(Failure::usage(format_args!("{option} gives {key:?} two values")));
+        }
+        all.insert(key, value);
+    }
+    Ok(all)
+}
+
+pub fn finite(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a finite number, such as 0.75")
 }

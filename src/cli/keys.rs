@@ -12,7 +12,7 @@ use super::exit::Outcome;
 use super::output::{Output, Text};
 use super::trust::verifier;
 use crate::error::code::ALREADY_EXISTS;
-use crate::operation::Failure;
+use crate::operation::{Caller, Failure};
 use crate::ops::keys;
 use crate::{Error, Options, PendingFile, Receipt, Result, VerifierKey};
 
@@ -32,13 +32,26 @@ pub struct Keygen {
 
 impl Keygen {
     pub fn run(self, out: &mut Output) -> Outcome {
-        if self.file == Path::new("-") {
-            return Err(Failure::usage("a signing key is never printed; name a file"));
-        }
-        let caller = access::caller(Options::new()).on_document(move |fill| write_secret(&self.file, fill));
+        let caller = with_secret_to(access::caller(Options::new()), self.file)?;
         let request = keys::Keygen { name: self.name, cosigner: self.cosigner };
         out.answer(&caller, request, |generated, text| text.line(&generated.vkey))
     }
+}
+
+/// Has the secret of a new key go to a new file. One that exists is refused before anything else is done.
+pub fn with_secret_to(caller: Caller, file: PathBuf) -> Result<Caller, Failure> {
+    if file == Path::new("-") {
+        return Err(Failure::usage("a signing key is never printed; name a file"));
+    }
+    if file.exists() {
+        return Err(never_overwritten(&file).into());
+    }
+    Ok(caller.on_document(move |fill| write_secret(&file, fill)))
+}
+
+fn never_overwritten(path: &Path) -> Error {
+    let name = path.display();
+    ALREADY_EXISTS.refusal(format!("{name} exists, and is never overwritten")).about(name).into()
 }
 
 fn write_secret(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<String> {
@@ -50,9 +63,7 @@ fn write_secret(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>
     });
     match written {
         Ok(()) => Ok(name),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            Err(ALREADY_EXISTS.refusal(format!("{name} exists, and is never overwritten")).about(name).into())
-        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(never_overwritten(path)),
         Err(error) => Err(Error::io("write", path, error)),
     }
 }

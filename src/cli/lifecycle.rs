@@ -7,6 +7,7 @@ use clap::Args;
 use super::access::{self, Wait, Writing};
 use super::audit::describe_overview;
 use super::exit::Outcome;
+use super::keys::with_secret_to;
 use super::output::{Output, Text, count};
 use super::trust::verifier;
 use crate::ops::rescue::{self, Recovered};
@@ -31,6 +32,9 @@ pub struct Init {
     /// The verifier key that must sign every grant, rotation and revocation
     #[arg(long, value_name = "VKEY")]
     root_key: Option<String>,
+    /// Also make a key for its checkpoints in this new file, and print the verifier key
+    #[arg(long, value_name = "FILE")]
+    new_key: Option<PathBuf>,
     #[command(flatten)]
     wait: Wait,
 }
@@ -42,8 +46,16 @@ impl Init {
             segment_size: self.segment_size,
             capabilities: self.capabilities,
             root_key: self.root_key.map(|key| verifier("--root-key", &key)).transpose()?,
+            new_key: self.new_key.is_some(),
         };
-        out.answer(&access::caller(self.wait.options()).at(self.path), request, describe_overview)
+        let mut caller = access::caller(self.wait.options()).at(self.path);
+        if let Some(file) = self.new_key {
+            caller = with_secret_to(caller, file)?;
+        }
+        out.answer(&caller, request, |created, text| {
+            describe_overview(&created.overview, text);
+            created.vkey.iter().for_each(|key| text.field("verifier key", key));
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::exit::Outcome;
 use crate::operation::{Caller, Failure, Listener, Operation, Recorded, Stream};
 pub(crate) use crate::text::count;
-use crate::{Error, PendingFile, Receipt, Result};
+use crate::{Caveat, Error, PendingFile, Receipt, Result};
 
 pub struct Output {
     json: bool,
@@ -74,6 +74,10 @@ impl Output {
     /// Like [`answer`](Self::answer), for each answer of a stream.
     pub fn answers<S: Stream>(&mut self, caller: &Caller, request: S, describe: fn(&S::Answer, &mut Text)) -> Outcome {
         caller.stream(request, &mut Printer { out: self, describe })
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
     }
 
     /// Under `--json`, a command that fails with no answer prints why as an object.
@@ -168,6 +172,12 @@ impl Text {
         }
     }
 
+    pub fn caveats(&mut self, caveats: &[Caveat]) {
+        for Caveat { code, message, .. } in caveats {
+            self.field("caveat", format_args!("{code}: {message}"));
+        }
+    }
+
     /// A line of a two-column table.
     pub fn field(&mut self, name: &str, value: impl Display) {
         self.line(format_args!("{name:<14} {value}"));
@@ -175,7 +185,7 @@ impl Text {
 }
 
 /// Writes a file whole and durably, or not at all. `-` is stdout.
-fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
+pub fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
     let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(1 << 16, file);
         fill(&mut buffered).and_then(|filled| buffered.flush().map(|()| filled))

@@ -64,6 +64,7 @@ pub use schema::grammar::Grammar;
 #[cfg(feature = "import")]
 pub(crate) use schema::record::json_cause;
 pub use schema::record::{FIRST_HOST_KIND, Record};
+pub(crate) use schema::reducer::Surroundings;
 pub use schema::reducer::{Context, Reducer};
 pub(crate) use schema::registry::records::FIRST_DOMAIN_KIND;
 pub use state::State;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::keys::Keygen;
 use crate::operation::{Caller, Needs, Operation, OrNotFound, Outcome};
 use crate::{CapabilityId, Conclusion, Digest, LedgerId, State, VerifierKey};
 
@@ -20,14 +21,24 @@ pub struct Init {
     pub capabilities: Option<Vec<String>>,
     /// The verifier key that must sign every grant, rotation and revocation.
     pub root_key: Option<VerifierKey>,
+    /// Also make a key for its checkpoints, as `keygen` does. The secret is given as a document.
+    pub new_key: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Created {
+    #[serde(flatten)]
+    pub overview: Overview,
+    /// The verifier key of the new key, if one was asked for.
+    pub vkey: Option<VerifierKey>,
 }
 
 impl Operation for Init {
     const NAME: &str = "init";
     const NEEDS: Needs = Needs::WRITE.by_admin().locally();
-    type Answer = Overview;
+    type Answer = Created;
 
-    fn run(self, caller: &Caller) -> Outcome<Overview> {
+    fn run(self, caller: &Caller) -> Outcome<Created> {
         let mut options = caller.options().clone();
         if let Some(origin) = self.origin {
             options = options.origin(origin);
@@ -44,7 +55,8 @@ impl Operation for Init {
         let ledger = options.create(caller.path()?)?;
         let overview = ledger.inspect(Overview::of)?;
         ledger.close()?;
-        Ok(overview)
+        let generated = self.new_key.then(|| caller.run(Keygen { name: overview.origin.clone(), cosigner: false }));
+        Ok(Created { vkey: generated.transpose()?.map(|generated| generated.vkey), overview })
     }
 }
 

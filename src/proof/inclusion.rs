@@ -71,12 +71,11 @@ impl InclusionProof {
         })
     }
 
-    /// Whether the proof holds its transaction, and the first `R` of that has this payload.
-    pub(crate) fn holds_record<R: Record>(&self, payload: &[u8]) -> bool {
-        let Some(batch) = Batch::import(self.seq, &self.extra) else { return false };
+    /// The payload of the first `R` in its transaction, if the proof holds that.
+    pub(crate) fn first_record<R: Record>(&self) -> Option<Vec<u8>> {
+        let batch = Batch::import(self.seq, &self.extra)?;
         let mut records = batch.transactions().flat_map(|stored| stored.view.records());
-        let first = records.find(|record| record.kind == R::KIND && record.version == R::VERSION);
-        first.is_some_and(|record| record.payload == payload)
+        records.find(|record| record.kind == R::KIND && record.version == R::VERSION).map(|first| first.payload.into())
     }
 
     fn digest(&self) -> Option<Digest> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Answer, Instance, Reapplied, Witness, Witnesses};
-use crate::{Digest, Result};
+use crate::{Caveat, Digest, Result};
 
 /// Whether a release may go out.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -14,6 +14,8 @@ pub struct Gate {
     pub passed: bool,
     /// Every witness in the ledger, against each named successor of its instance.
     pub witnesses: Vec<GateLine>,
+    /// What could flatter the answer.
+    pub caveats: Vec<Caveat>,
 }
 
 /// One witness against one successor.
@@ -59,7 +61,7 @@ impl Witnesses {
             }
         }
         let passed = lines.iter().all(|line| line.obstacle.is_none() || line.waiver.is_some());
-        Ok(Gate { passed, witnesses: lines })
+        Ok(Gate { passed, witnesses: lines, caveats: Vec::new() })
     }
 
     /// What no later reapplication can clear.

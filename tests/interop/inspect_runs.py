@@ -12,12 +12,12 @@ import zipfile
 from pathlib import Path
 
 import anyio
-from inspect_ai import Task, eval, eval_retry, task
+from inspect_ai import Epochs, Task, eval, eval_retry, task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import HeadlineMetric, ProvenanceData, invalidate_samples, read_eval_log, write_eval_log
 from inspect_ai.log._recorders.chunked import convert_eval_logs_to_chunked
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.scorer import Score, includes, mean, scorer
+from inspect_ai.scorer import Score, includes, mean, scorer, stderr
 from inspect_ai.solver import solver
 from inspect_ai.util import EarlyStop
 
@@ -64,6 +64,14 @@ def sums(ids):
 def judge():
     async def score(state, target):
         return Score(value={"sum.right": state.output.completion == target.text, "polite": 0.5})
+
+    return score
+
+
+@scorer(metrics=[mean(), stderr()])
+def luck():
+    async def score(state, _target):
+        return Score(value=int(state.epoch <= state.sample_id))
 
     return score
 
@@ -116,6 +124,7 @@ def as_inspect_reads(path):
         "status": log.status,
         "completed": log.results and log.results.completed_samples,
         "scores": {total.name: next(iter(total.metrics.values())).value for total in totals},
+        "by_reducer": {total.reducer: {name: one.value for name, one in total.metrics.items()} for total in totals},
         "values": [score.value for sample in log.samples for score in (sample.scores or {}).values()],
         "retries": sum(len(sample.error_retries or []) for sample in log.samples),
         "uuids": [sample.uuid for sample in log.samples],
@@ -146,6 +155,8 @@ def main():
     evaluate("headline.eval", Task(**judged, scorer=[includes(), judge()], headline_metric=headline))
     evaluate("early.eval", Task(**judged, scorer=includes(), early_stopping=StopsLate()))
     evaluate("keys-failed.eval", Task(dataset=dataset(["right", "errors"]), solver=act_as_named(), scorer=judge()))
+    tries = Epochs(4, ["mean", "pass_at_2", "pass_k_2"])
+    evaluate("tries.eval", Task(dataset=dataset([1, 2, 3, 4, -1]), solver=act_as_named(), scorer=luck(), epochs=tries))
 
     logs = [*Path().glob("*.eval"), Path("mixed.json")]
     Path("own.json").write_text(json.dumps({log.name: as_inspect_reads(log) for log in logs}))

@@ -114,3 +114,13 @@ def test_a_sample_that_was_stopped_early_is_skipped(sealbook, own):
     verdict = judge(sealbook, "early.eval", ["early.eval"], "single")
     assert verdict["counts"] == marks(own["early.eval"], skipped=8 - own["early.eval"]["completed"])
     assert verdict["labels"] == {"early_stop": 2}
+
+
+def test_the_published_figures_are_inspects_own(sealbook, own):
+    flags = "--pass-at 2 --best 1 --subject model=mockllm/model"
+    verdict, expected = judge(sealbook, "tries.eval", ["tries.eval"], flags=flags), own["tries.eval"]["by_reducer"]
+    [at_two] = verdict["pass_at"]
+    ours = {"mean": {**verdict, "mean": verdict["score"]}, "pass_at_2": at_two["any"], "pass_k_2": at_two["all"]}
+    for reducer, figure in ours.items():
+        assert {"mean": figure["mean"], "stderr": figure["standard_error"]} == pytest.approx(expected[reducer]), reducer
+    assert (verdict["items"], [caveat["code"] for caveat in verdict["caveats"]]) == (5, ["not_anchored"])

@@ -98,6 +98,32 @@ def claims(run, directory, key):
     run("append domains", stdin=json.dumps({"records": [part, {"type": "claim_assignments", "data": {"ids": ["a"]}}]}))
 
 
+def terms(run, directory):
+    key = run("init terms --origin example.com/terms --segment-size 16384 --new-key terms.key")["vkey"]
+    (directory / "documents/terms.vkey").write_text(key + "\n")
+    (directory / "plan.txt").write_text("a#1\na#2\nb#1\nb#2\n")
+    plan = "--assignments plan.txt --series nightly --repeat-separator '#' --metric tokens=100..0 --pass-at 1,2"
+    plan += " --score-field f1 --best 1 --min-score 0.25 --by local --signing-key terms.key"
+    run(f"claim commit terms monday {plan} --subject model=m1")
+    rows = "id,outcome,f1,tokens,duration_seconds,model\na#1,pass,1,20,0.5,m1\na#2,pass,0.75,30,1,\nb#1,fail,0,90,2,\n"
+    run("claim import terms monday - --format csv", stdin=rows)
+    run("claim start terms monday 'b#2'")
+    run("claim check terms monday", 3)
+    run("claim record terms monday 'b#2' failed --score 0.25 --duration 3 --metric tokens=50 --subject model=m1")
+    run("claim export terms monday --output documents/terms.json --close --signing-key terms.key")
+    run(f"claim verify documents/terms.json --key {key} --strict", 3)
+
+    run(f"claim commit terms tuesday {plan} --subject model=m2 --private-ids --require-start")
+    run("claim start terms tuesday 'a#1'")
+    run("claim record terms tuesday 'a#1' errored --label timeout")
+    run("claim items terms monday")
+    run("claim items terms tuesday --reveal")
+    run("claim diff terms monday tuesday --reveal")
+    run("claim list terms --series nightly")
+    run("claim close terms tuesday", 1)
+    run("log terms")
+
+
 def fog(run, directory):
     shutil.copytree(ROOT / "examples/fog", directory / "fog")
     run("fog create domains crossing --topology valley --authority harness")
@@ -190,7 +216,7 @@ def tour(sealbook):
     key = engine(run, sealbook.directory)
     run("init domains --origin example.com/domains --segment-size 16384")
     claims(run, sealbook.directory, key)
-    for domain in [fog, witnesses, evolution]:
+    for domain in [terms, fog, witnesses, evolution]:
         domain(run, sealbook.directory)
     run("replay domains")
     run("log domains")

@@ -166,7 +166,8 @@ fn the_list_is_oldest_first_and_agrees_with_each_check() {
 
     let listed = |name, code, closed| {
         let check = sandbox.json(&format!("claim check run {name}"), code);
-        json!({"experiment": name, "status": check["status"], "score": check["score"], "closed": closed})
+        json!({"experiment": name, "status": check["status"], "score": check["score"],
+               "assignments": 2, "failed": check["counts"]["failed"], "closed": closed, "subject": {}, "series": null})
     };
     let expected = json!([listed("zebra", 0, false), listed("unrun", 3, false), listed("forgotten", 3, true)]);
     assert_eq!(sandbox.json("claim list run", 0)["experiments"], expected);

@@ -16,13 +16,7 @@ use sealbook::{Access, Digest, Ledger, Options, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::simulated::at_every_step;
-use crate::support::Sandbox;
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T>, code: &str, words: &str) {
-    let error = outcome.err().expect("it should have been refused");
-    assert!(error.code().name() == code && error.to_string().contains(words), "{error:?}");
-}
+use crate::support::{Sandbox, assert_refused};
 
 fn ledger() -> Ledger {
     Options::built_in().disk(&Disk::new(0)).create("run").unwrap()

@@ -12,14 +12,7 @@ use sealbook::sim::Disk;
 use sealbook::{Conclusion, Ledger, Options, ops};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, cases};
-
-#[track_caller]
-fn assert_refused<T>(outcome: sealbook::Result<T>, code: &str, words: &str) {
-    let error = outcome.err().expect("it should have been refused");
-    assert_eq!(error.code().name(), code, "{error}");
-    assert!(error.to_string().contains(words), "{error}");
-}
+use crate::support::{Sandbox, assert_refused, cases};
 
 pub fn evidence(id: &str) -> EvidenceRef {
     let digest = format!("sha256:{}", "a".repeat(64));

@@ -58,6 +58,33 @@ fn each_document_still_checks() {
     }
 }
 
+#[test]
+fn a_first_format_ledger_takes_claims_as_it_is_and_carries_on_after_an_upgrade() {
+    let sandbox = copy();
+    sandbox.write("rows.csv", "id,outcome\na,pass\n");
+    let commit =
+        |name: &str, terms: &str| sandbox.run(&format!("claim commit domains {name} --assignments rows.csv {terms}"));
+    commit("new", "--subject model=m1").exits(1).says("upgrade LEDGER --enable claims/2");
+    commit("plain", "").exits(0);
+    sandbox.run("claim import domains plain rows.csv").exits(0);
+    sandbox.run("claim export domains plain --output plain.json --close").exits(0);
+    assert!(sandbox.read("plain.json").starts_with(br#"{"format":"sealbook-claim-bundle/1""#));
+    let verdicts =
+        || [("eval", 0), ("other", 3)].map(|(name, code)| sandbox.json(&format!("claim check domains {name}"), code));
+    let (before, state) = (verdicts(), sandbox.json("replay domains", 0)["states"]["claims"].clone());
+
+    sandbox.run("upgrade domains --enable claims/2").exits(0);
+    assert_eq!((verdicts(), &sandbox.json("replay domains", 0)["states"]["claims"]), (before, &state));
+    commit("other", "").exits(0).says("already");
+    sandbox.run("claim record domains other a passed").exits(1).says("takes only result files");
+    sandbox.run("claim import domains other rows.csv").exits(0);
+    sandbox.run("claim close domains other").exits(0).says("no_terms");
+    commit("new", "--subject model=m1").exits(0);
+    sandbox.run("claim record domains new a failed").exits(0);
+    assert_eq!(sandbox.json("claim diff domains other new", 0)["broken"], json!(["a"]));
+    assert_eq!(sandbox.json("verify domains", 0)["findings"], json!([]));
+}
+
 /// It fails if the way that a state is stored has changed, and its `STATE_VERSION` has not.
 #[test]
 fn a_stored_voucher_never_turns_false() {

@@ -6,11 +6,17 @@ mod forgery;
 mod results;
 mod simulated;
 mod support;
+mod team;
 
 mod append;
 mod authorities;
 mod cache;
+mod claim_answers;
+mod claim_cheats;
+mod claim_private;
 mod claim_receipts;
+mod claim_steps;
+mod claim_terms;
 mod claims;
 mod commands;
 mod commit;

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use sealbook::Options;
+use sealbook::ops::{self, Caller};
+use serde_json::{Value, json};
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -130,6 +134,29 @@ pub fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 pub fn assert_fails<T>(outcome: sealbook::Result<T>, words: &str) {
     let message = outcome.err().expect("it should have failed").to_string();
     assert!(message.contains(words), "{message}");
+}
+
+#[track_caller]
+pub fn assert_refused<T>(outcome: sealbook::Result<T>, code: &str, words: &str) {
+    let error = outcome.err().expect("it should have been refused");
+    assert!(error.code().name() == code && error.to_string().contains(words), "{error:?}");
+}
+
+/// All that an operation on the ledger `run` gives: its answers, its document, and how it ended.
+pub fn call(options: Options, name: &str, request: &Value) -> Value {
+    let document = Arc::new(Mutex::new(Vec::new()));
+    let kept = document.clone();
+    let caller = Caller::new(options).at("run").on_document(move |fill| {
+        fill(&mut *kept.lock().unwrap()).unwrap();
+        Ok("memory".into())
+    });
+    let mut answers = Vec::new();
+    let ending = ops::named(name).unwrap().call(&caller, &request.to_string(), |answer| {
+        answers.push(serde_json::from_str::<Value>(answer).unwrap());
+        ControlFlow::Continue(())
+    });
+    let document = String::from_utf8(document.lock().unwrap().clone()).unwrap();
+    json!({"answers": answers, "document": document, "ending": format!("{ending:?}")})
 }
 
 /// Seeded, so that a run repeats.

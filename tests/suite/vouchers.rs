@@ -1,15 +1,14 @@
 //! Snapshots that the log vouches for, and the answers that come from them.
 
 use std::collections::BTreeSet;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use sealbook::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile};
 use sealbook::events::{Body, Event, Streams};
-use sealbook::ops::{self, Caller};
 use sealbook::sim::{Disk, Fault};
 use sealbook::{Health, Ledger, Options, SigningKey, Transaction, proof};
 use serde_json::{Value, json};
@@ -18,7 +17,7 @@ use crate::bank::{Bank, moved};
 use crate::cache::Forger;
 use crate::forgery::{forge_marks, forge_snapshot};
 use crate::simulated::{Files, at_every_step, disk_of};
-use crate::support::{Sandbox, assert_fails, cases};
+use crate::support::{Sandbox, assert_fails, call, cases};
 
 fn on(disk: &Disk) -> Options {
     Options::built_in().disk(disk).segment_size(200_000)
@@ -112,23 +111,6 @@ fn spoil(files: &mut Files, how: Spoil, at: prop::sample::Index, old: &Files) {
         }
     }
     files.retain(|name, bytes| !is_cached(name) || !bytes.is_empty());
-}
-
-/// All that an operation gives: its answers, its document, and how it ended.
-fn call(options: Options, name: &str, request: &Value) -> Value {
-    let document = Arc::new(Mutex::new(Vec::new()));
-    let kept = document.clone();
-    let caller = Caller::new(options).at("run").on_document(move |fill| {
-        fill(&mut *kept.lock().unwrap()).unwrap();
-        Ok("memory".into())
-    });
-    let mut answers = Vec::new();
-    let ending = ops::named(name).unwrap().call(&caller, &request.to_string(), |answer| {
-        answers.push(serde_json::from_str::<Value>(answer).unwrap());
-        ControlFlow::Continue(())
-    });
-    let document = String::from_utf8(document.lock().unwrap().clone()).unwrap();
-    json!({"answers": answers, "document": document, "ending": format!("{ending:?}")})
 }
 
 fn checkpoint(disk: &Disk) -> String {
@@ -423,7 +405,7 @@ fn a_first_format_ledger_gives_verdicts_from_the_log_until_it_is_upgraded() {
     let states = sandbox.json("replay run", 0)["states"].clone();
 
     sandbox.run("upgrade run --enable vouched-cache").exits(0);
-    assert_eq!(sandbox.json("claim check run eval --strict", 0), before);
+    assert_eq!(sandbox.json("claim check run eval --strict", 3)["rests_on"], "log");
     before["rests_on"] = json!("vouched_cache");
     assert_eq!(sandbox.json("claim check run eval", 0), before);
     assert_eq!(sandbox.json("verify run", 0)["vouchers"], json!({"recomputed": 1, "of_other_programs": 0}));

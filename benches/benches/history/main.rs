@@ -1,10 +1,11 @@
 //! What commands cost as a ledger ages: `cargo bench -p sealbook-benches --bench history`.
 //!
-//! Name sections to run only those: `nightlies`, `keys`, `commits`, `tenfold` and `shards`.
+//! Name sections to run only those: `nightlies`, `keys`, `commits`, `tenfold`, `shards` and `million`.
 
 mod command;
 mod commits;
 mod keys;
+mod million;
 mod nightlies;
 mod shards;
 mod tenfold;
@@ -15,12 +16,13 @@ use anyhow::Result;
 
 type Section = fn() -> Result<()>;
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 6] = [
     ("nightlies", nightlies::run),
     ("keys", keys::run),
     ("commits", commits::run),
     ("tenfold", tenfold::run),
     ("shards", shards::run),
+    ("million", million::run),
 ];
 
 fn main() -> Result<ExitCode> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use sealbook::Options;
-use sealbook::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile};
+use sealbook::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile, Terms};
 use sealbook::events::{Body, Event};
 
 use crate::command::{Folder, compare};
@@ -20,7 +20,10 @@ fn aged(nights: u64) -> Result<Folder> {
     for night in 0..nights {
         let ledger = Options::built_in().open_or_create(folder.path("run"))?;
         let name = format!("nightly-{night}");
-        claims::commit(&ledger, &Manifest::new(&name, ids(night))?, &Claim::default())?;
+        let mut terms = Terms::default();
+        terms.series = Some("nightly".into());
+        terms.subject.insert("revision".into(), night.to_string());
+        claims::commit_with(&ledger, &Manifest::new(&name, ids(night))?, &Claim::default(), &terms)?;
         let attempts = ids(night).map(|id| Attempt::new(id, Outcome::Passed)).collect();
         claims::import(&ledger, &name, &[ResultFile::new("results", "custom", name.as_bytes(), attempts)])?;
         claims::close(&ledger, &name)?;
@@ -41,7 +44,7 @@ pub fn run() -> Result<()> {
         folder
             .write("results.csv", format!("id,outcome\n{}", String::from_iter(ids(night).map(|id| id + ",pass\n"))))?;
         Ok(vec![
-            ("claim commit", format!("claim commit run nightly-{night} --assignments plan.txt")),
+            ("claim commit", format!("claim commit run nightly-{night} --assignments plan.txt --series nightly")),
             ("claim import", format!("claim import run nightly-{night} results.csv")),
             ("claim check", format!("claim check run nightly-{night} --json")),
             ("claim close", format!("claim close run nightly-{night} --json")),
@@ -54,8 +57,5 @@ pub fn run() -> Result<()> {
             ("claim list", "claim list run".into()),
         ])
     })?;
-    compare(&folders, 1, |_, _| {
-        let strict = ("claim check --strict", "claim check run nightly-1 --strict".into());
-        Ok(vec![("verify", "verify run".into()), ("replay", "replay run".into()), strict])
-    })
+    compare(&folders, 1, |_, _| Ok(vec![("verify", "verify run".into()), ("replay", "replay run".into())]))
 }

@@ -5,7 +5,8 @@ use serde_json::value::RawValue;
 
 use super::report::Report;
 use super::{Parsed, text};
-use crate::claims::origin::Origin;
+use crate::claims::evidence::private::says_nothing;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 
@@ -43,6 +44,9 @@ struct Test<'a> {
     #[serde(borrow)]
     retry_attempts: Option<Vec<&'a RawValue>>,
     flaky: Option<bool>,
+    /// In milliseconds.
+    #[serde(borrow)]
+    duration: Option<&'a RawValue>,
 }
 
 /// Early versions of the format have one name, and later ones a path.
@@ -83,6 +87,9 @@ fn add(written: &RawValue, report: &mut Report) -> Parsed<Outcome> {
     let last = attempt(&test.name, test.status.as_deref(), report);
     let outcome = last.outcome;
     report.push_test(last, origin.clone(), written.get())?;
+    report.took(
+        test.duration.and_then(|written| written.get().parse().ok()).map(|milliseconds: f64| milliseconds / 1000.0),
+    );
 
     let label = if outcome == Outcome::Passed { "flaky" } else { "rerun" };
     let described = test.retry_attempts.unwrap_or_default();
@@ -122,7 +129,7 @@ impl Test<'_> {
             None => &[],
         };
         let setting = [&self.browser, &self.device].into_iter().flatten();
-        let parameters = self.parameters.iter().map(crate::Json::as_str).filter(|json| !text::is_empty_value(json));
+        let parameters = self.parameters.iter().map(crate::Json::as_str).filter(|json| !says_nothing(json));
         let place = Vec::from_iter(setting.chain(suites).map(String::as_str).chain(parameters));
         let file = self.file_path.as_deref().unwrap_or_default().into();
         Origin { suites: place.join(" > ").into(), file, occurrence, ..Origin::default() }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::report::Report;
 use super::{Parsed, text};
-use crate::claims::origin::Origin;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 
@@ -20,6 +20,7 @@ struct Event {
     test: String,
     #[serde(default)]
     output: String,
+    elapsed: Option<f64>,
 }
 
 /// A package whose tests have not all ended.
@@ -129,7 +130,9 @@ impl Run {
             Some(doubt) => self.report.not_understood(id, &doubt),
             None => Attempt::new(id, outcome),
         };
-        self.report.push_test(attempt, Origin::default(), &log)
+        self.report.push_test(attempt, Origin::default(), &log)?;
+        self.report.took(event.elapsed);
+        Ok(())
     }
 
     fn leave_unfinished(&mut self, package: &str, running: BTreeMap<String, Running>) -> Parsed<()> {
@@ -150,7 +153,7 @@ impl Run {
     fn note_other_line(&mut self, number: usize, line: &str) {
         match line.strip_prefix("FAIL").and_then(|rest| rest.trim().split_once(" [")) {
             Some((package, _)) => self.report.failed_outside(&format!("the package {}", quoted(package)), line),
-            None => self.report.warn(format!("line {number} is no event, and is left out: {}", quoted(line))),
+            None => self.report.warn_of_line(format!("line {number} is no event, and is left out"), line),
         }
     }
 }

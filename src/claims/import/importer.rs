@@ -4,8 +4,8 @@ use super::text::{self, Text};
 use super::{
     Format, Parsed, Plan, ctrf, detect, gotest, inspect, junit, nunit, plan, swebench, tap, trx, unpack, xml, xunit,
 };
-use crate::claims::{Claim, ResultFile};
-use crate::text::shortened;
+use crate::claims::{Claim, ResultFile, Terms};
+use crate::text::{quoted, shortened, some_of};
 use crate::{Error, Result};
 
 /// Reads plans and results. The default tells the format by a file's name and contents.
@@ -34,6 +34,8 @@ pub struct Importer {
     pub private_fields: Vec<String>,
     /// For JUnit XML: attributes and elements of your own, which say nothing about a test's outcome.
     pub harmless: Vec<String>,
+    /// The experiment's terms, which name the metrics to read, and the fields of a table that give its subject.
+    pub terms: Terms,
 }
 
 impl Importer {
@@ -99,14 +101,26 @@ impl Importer {
             read_as += &format!(", taking as harmless {}", self.harmless.join(" "));
         }
         let mut file = report.into_results(name, read_as, bytes);
+        // The importer knows what it chose, and a verdict's reader should.
+        let committed = claim.score.as_ref().map(|score| &score.field);
+        let chosen = self.outcome_field.as_ref().filter(|&field| Some(field) != committed);
+        let kept = &mut file.warnings.kept;
+        kept.extend(
+            chosen.map(|field| format!("its outcomes are from {}, which the plan did not name", quoted(field))),
+        );
+        kept.extend(takes_harmless.then(|| format!("it was read with {} taken as harmless", some_of(&self.harmless))));
         file.may_fill_gaps = takes_harmless;
         Ok(file)
     }
 
     /// With no claim, only the ids are wanted.
     fn report(&self, format: Format, bytes: &[u8], claim: Option<&Claim>) -> Parsed<Report> {
-        let fields =
-            Fields { id: &self.id_fields, outcome: self.outcome_field.as_ref(), private: &self.private_fields };
+        let fields = Fields {
+            id: &self.id_fields,
+            outcome: self.outcome_field.as_ref(),
+            private: &self.private_fields,
+            terms: &self.terms,
+        };
         let table = || Table::new(fields, claim);
         match format {
             Format::Junit => Report::from_text(xml::text_of(bytes)?, |xml| junit::read(xml, &self.harmless)),
@@ -117,7 +131,7 @@ impl Importer {
             Format::Gotest => Report::from_text(Text::of(bytes)?, gotest::read),
             Format::Tap => Report::from_text(Text::of(bytes)?, tap::read),
             Format::Swebench => Report::from_text(Text::of(bytes)?, swebench::read),
-            Format::Inspect => inspect::read(bytes, claim),
+            Format::Inspect => inspect::read(bytes, claim, &self.terms),
             Format::Jsonl | Format::Json => Report::from_text(Text::of(bytes)?, |text| table::read_json(table(), text)),
             Format::Csv => Report::from_text(Text::of(bytes)?, |text| table::read_separated(table(), text)),
             Format::Parquet => table::read_parquet(table(), bytes),

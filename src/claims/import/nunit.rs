@@ -4,7 +4,7 @@ use super::Parsed;
 use super::report::Report;
 use super::xml::{self, Element, Xml};
 use super::xunit::assembly_name;
-use crate::claims::origin::Origin;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 
@@ -61,6 +61,7 @@ fn read_case<'x>(xml: &mut Xml<'x>, case: &Element<'x>, origin: &Origin, report:
     let outcome = attempt.outcome;
     let origin = Origin { occurrence: report.attempts.len(), ..origin.clone() };
     report.push_test(attempt, origin, xml.contents(case))?;
+    report.took(case.seconds("duration").or_else(|| case.seconds("time")));
     Ok(outcome)
 }
 

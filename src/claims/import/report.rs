@@ -4,15 +4,20 @@ use std::collections::BTreeMap;
 
 use super::Parsed;
 use super::text::{self, Text};
-use crate::claims::claim::MOST_GROUPS;
-use crate::claims::origin::{self, Origin, Role};
-use crate::claims::{Attempt, Manifest, Outcome, ResultFile};
+use crate::claims::evidence::private::says_nothing;
+use crate::claims::plan::claim::{MOST_GROUPS, is_usable};
+use crate::claims::results::file::Warnings;
+use crate::claims::results::origin::{self, Origin, Origins, Role};
+use crate::claims::results::rows::Rows;
+use crate::claims::{Attempt, Manifest, Measures, Outcome, ResultFile};
 use crate::memory;
 use crate::text::{quoted, shortened};
 
 /// Further warnings are only counted.
 const MOST_WARNINGS: usize = 50;
 const LONGEST_WARNING: usize = 1000;
+/// Of any two values of a key, one is not the plan's, so a few are enough.
+const VALUES_OF_A_KEY: usize = 3;
 
 /// What a file says is to be run.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -22,15 +27,19 @@ pub struct Plan {
     pub assignments: Vec<String>,
     /// The field that the file's own score comes from, if it has one.
     pub score_field: Option<String>,
+    /// What the file says that it is of, such as a task and a model.
+    pub subject: BTreeMap<String, String>,
+    /// The text that parts an id's item from its repeat, if the file repeats its items.
+    pub repeat_separator: Option<String>,
     /// What was left out of the plan, or may be missing from it.
     pub warnings: Vec<String>,
 }
 
 #[derive(Default)]
 pub(super) struct Report {
-    pub attempts: Vec<Attempt>,
+    pub attempts: Rows,
     /// One for each attempt, in formats that have them.
-    origins: Vec<Origin>,
+    origins: Origins,
     /// By attempt and group.
     private: BTreeMap<(usize, String), String>,
     /// Ids that the file names and gives no attempt for.
@@ -39,7 +48,8 @@ pub(super) struct Report {
     other_failures: Vec<String>,
     /// Why the file does not name every item of its run, if it does not.
     gap: Option<String>,
-    warnings: Vec<String>,
+    subject: BTreeMap<(String, String), Option<String>>,
+    warnings: Warnings,
     further_warnings: usize,
     pub room: Room,
 }
@@ -62,7 +72,7 @@ impl Report {
             return Err(format!("a file holds at most {index} attempts"));
         }
         self.room.take_id(&attempt.id)?;
-        for (count, (group, text)) in private.into_iter().filter(|(_, text)| !text::is_empty_value(text)).enumerate() {
+        for (count, (group, text)) in private.into_iter().filter(|(_, text)| !says_nothing(text)).enumerate() {
             if count == MOST_GROUPS {
                 return Err(format!("an attempt has at most {MOST_GROUPS} private fields"));
             }
@@ -86,9 +96,43 @@ impl Report {
         self.origins.push(origin);
     }
 
+    /// Gives the last attempt its duration, if the file has one that can be read.
+    pub fn took(&mut self, seconds: Option<f64>) {
+        self.measured(seconds, Measures::default());
+    }
+
+    /// The same, with its metrics.
+    pub fn measured(&mut self, seconds: Option<f64>, metrics: Measures) {
+        let duration = seconds.filter(|&seconds| seconds >= 0.0 && is_usable(seconds));
+        self.attempts.measure_last(Measures { duration, ..metrics });
+    }
+
+    /// Notes what the file says that it is of, or that the assignment `id` is.
+    pub fn names_subject(&mut self, key: &str, value: String, id: Option<&str>) {
+        let has_room = self.subject.keys().filter(|(known, _)| known == key).count() < VALUES_OF_A_KEY;
+        if has_room && !value.is_empty() {
+            self.subject.entry((key.into(), value)).or_insert_with(|| id.map(String::from));
+        }
+    }
+
     pub fn warn(&mut self, warning: impl AsRef<str>) {
-        if self.warnings.len() < MOST_WARNINGS {
-            self.warnings.push(shortened(warning.as_ref(), LONGEST_WARNING).into());
+        self.warn_in_part(warning.as_ref(), Some(warning.as_ref()));
+    }
+
+    /// For a line that is left out. It may be private, so the log keeps only the words before it.
+    pub fn warn_of_line(&mut self, warning: String, line: &str) {
+        self.warn_in_part(&format!("{warning}: {}", quoted(line)), Some(&warning));
+    }
+
+    /// For what the importer should know, and casts no doubt on the results. The log does not keep it.
+    pub fn remark(&mut self, remark: String) {
+        self.warn_in_part(&remark, None);
+    }
+
+    fn warn_in_part(&mut self, shown: &str, kept: Option<&str>) {
+        if self.warnings.shown.len() < MOST_WARNINGS {
+            self.warnings.shown.push(shortened(shown, LONGEST_WARNING).into());
+            self.warnings.kept.extend(kept.map(|kept| shortened(kept, LONGEST_WARNING).into()));
         } else {
             self.further_warnings += 1;
         }
@@ -103,7 +147,7 @@ impl Report {
     /// Notes a failure that belongs to no test. Only `what` is stored, since the cause may be private.
     pub fn failed_outside(&mut self, what: &str, cause: &str) {
         let cause = text::lines(cause).next().map_or(String::new(), |(_, line)| format!(": {}", line.trim()));
-        self.warn(format!("{what} failed, outside any test{cause}"));
+        self.remark(format!("{what} failed, outside any test{cause}"));
         if self.other_failures.len() < MOST_WARNINGS {
             self.other_failures.push(shortened(what, LONGEST_WARNING).into());
         }
@@ -126,8 +170,8 @@ impl Report {
         }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = &String> {
-        self.attempts.iter().map(|attempt| &attempt.id).chain(&self.unfinished)
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        (0..self.attempts.len()).map(|row| self.attempts.id(row)).chain(self.unfinished.iter().map(String::as_str))
     }
 
     pub fn into_plan(self) -> Parsed<Plan> {
@@ -137,20 +181,21 @@ impl Report {
         let mut warnings = Vec::from_iter(self.other_failures.iter().map(|what| may_be_missing(what)));
         let mut ids = self.unfinished;
         let mut tests = Vec::new();
-        let mut origins = self.origins.into_iter();
-        for Attempt { id, .. } in self.attempts {
-            match origins.next() {
-                None => ids.push(id),
-                Some(Origin { role: Role::Hook, .. }) => warnings.push(may_be_missing(&quoted(&id))),
+        for (row, id) in (0..self.attempts.len()).map(|row| (row, self.attempts.id(row))) {
+            match self.origins.get(row) {
+                None => ids.push(id.into()),
+                Some((Origin { role: Role::Hook, .. }, _)) => warnings.push(may_be_missing(&quoted(id))),
                 Some(origin) => tests.push((id, origin)),
             }
         }
         let mut room = self.room;
-        ids.extend(origin::tell_apart(tests, |id| room.take_id(id))?);
+        let mut of_tests = origin::tell_apart(tests, |id| room.take_id(id))?;
+        of_tests.append(&mut ids);
+        let mut ids = of_tests;
         ids.sort_unstable();
         ids.dedup();
         warnings.truncate(MOST_WARNINGS);
-        Ok(Plan { assignments: ids, score_field: None, warnings })
+        Ok(Plan { assignments: ids, warnings, ..Plan::default() })
     }
 
     pub fn into_results(mut self, name: &str, read_as: String, bytes: &[u8]) -> ResultFile {
@@ -160,7 +205,8 @@ impl Report {
         if self.attempts.is_empty() {
             self.warnings.push("it holds no attempts".into());
         }
-        let mut file = ResultFile::new(name, read_as, bytes, self.attempts);
+        let mut file = ResultFile::of_rows(name.into(), read_as, bytes, self.attempts);
+        file.subject = self.subject;
         file.private = self.private;
         file.origins = self.origins;
         file.other_failures = self.other_failures;

@@ -3,6 +3,8 @@
 use crate::claims::{Attempt, Claim, Direction, Outcome};
 
 const FULL_MARK: f64 = 1.0;
+/// The label of an attempt that ran, and got no score.
+pub(super) const UNSCORED: &str = "unscored";
 
 /// The rule, for a warning.
 pub(super) fn rule(claim: &Claim) -> &'static str {
@@ -11,7 +13,7 @@ pub(super) fn rule(claim: &Claim) -> &'static str {
 
 pub(super) fn attempt(id: String, score: Option<f64>, claim: &Claim) -> Attempt {
     let Some(score) = score.filter(|score| score.is_finite()) else {
-        return Attempt::new(id, Outcome::Errored).labelled("unscored");
+        return Attempt::new(id, Outcome::Errored).labelled(UNSCORED);
     };
     // A loss has no full mark.
     let has_passed = if lower_is_better(claim) { score < claim.worst() } else { score >= FULL_MARK };

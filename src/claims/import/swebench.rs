@@ -116,12 +116,12 @@ impl Lists<'_> {
             ["generated", "unresolved", "unresolved_ids"].iter().any(|key| self.0.contains_key(*key));
         let resolved = self.take_resolved()?;
         self.add_counted("resolved", Outcome::Passed, resolved, report)?;
-        let resolved = BTreeSet::from_iter(report.ids().cloned());
+        let resolved = BTreeSet::from_iter(report.ids().map(String::from));
         for (label, outcome) in REPORT_LISTS {
             let ids = self.take(&format!("{label}_ids"))?.unwrap_or_default();
             self.add_counted(label, outcome, ids, report)?;
         }
-        let mut seen = BTreeSet::from_iter(report.ids().cloned());
+        let mut seen = BTreeSet::from_iter(report.ids().map(String::from));
         for (key, outcome, label) in LEADERBOARD_LISTS {
             // `applied` includes the resolved. In any other list, a resolved instance has two outcomes.
             let is_counted = |id: &String| seen.insert(id.clone()) || (key != "applied" && resolved.contains(id));

@@ -2,7 +2,7 @@
 
 use super::report::Report;
 use super::{Parsed, text};
-use crate::claims::origin::Origin;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 use crate::limits;
@@ -84,7 +84,7 @@ impl Stream {
         } else if self.block.is_none()
             && !["#", "TAP version ", "pragma ", "}"].iter().any(|start| line.starts_with(start))
         {
-            self.report.warn(format!("line {number} is not TAP, and is left out: {}", quoted(line)));
+            self.report.warn_of_line(format!("line {number} is not TAP, and is left out"), line);
         }
         Ok(())
     }

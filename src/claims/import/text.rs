@@ -93,8 +93,3 @@ pub(super) fn json_line<'a, T: Deserialize<'a>>(line: &'a str) -> Parsed<T> {
 pub(super) fn plain(value: &RawValue) -> String {
     serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().into())
 }
-
-/// Whether a private field says nothing, so that it cannot stand for one that the claim requires.
-pub(super) fn is_empty_value(text: &str) -> bool {
-    matches!(text.trim(), "" | "[]" | "{}")
-}

@@ -6,7 +6,7 @@ use super::Parsed;
 use super::report::Report;
 use super::xml::{self, Element, Xml};
 use super::xunit::{assembly_name, full_name};
-use crate::claims::origin::Origin;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 

@@ -205,6 +205,11 @@ impl Element<'_> {
         Ok(self.attribute(name)?.unwrap_or_default())
     }
 
+    /// A duration decides nothing, so one that cannot be read is left out.
+    pub fn seconds(&self, name: &str) -> Option<f64> {
+        self.attribute(name).ok()??.parse().ok()
+    }
+
     pub fn count(&self, name: &str) -> Parsed<Option<u64>> {
         Ok(self.attribute(name)?.and_then(|count| count.trim().parse().ok()))
     }

@@ -3,7 +3,7 @@
 use super::Parsed;
 use super::report::Report;
 use super::xml::{self, Element, Xml};
-use crate::claims::origin::Origin;
+use crate::claims::results::origin::Origin;
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 
@@ -66,5 +66,7 @@ fn read_test<'x>(xml: &mut Xml<'x>, test: &Element<'x>, origin: &Origin, report:
         _ => report.not_understood(id, &format!("the result {}", quoted(&word))),
     };
     let origin = Origin { occurrence: report.attempts.len(), ..origin.clone() };
-    report.push_test(attempt, origin, xml.contents(test))
+    report.push_test(attempt, origin, xml.contents(test))?;
+    report.took(test.seconds("time"));
+    Ok(())
 }

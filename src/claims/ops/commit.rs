@@ -1,10 +1,15 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::claims::{self, Claim, Committed, Direction, Format, Importer, Manifest, Repeats, Scoring};
+use crate::Access;
+use crate::claims::write::commit::{anchor_through, takes_terms};
+use crate::claims::{
+    self, Claim, Committed, Direction, Format, Importer, Manifest, Plan, Repeats, Scale, Scoring, Terms,
+};
 use crate::operation::{Caller, Failure, File, Needs, Operation, Outcome};
+use crate::proof::Checkpoint;
 
 pub(super) const LARGEST_FILE_MIB: u64 = 2048;
 
@@ -52,6 +57,35 @@ pub struct Commit {
     pub direction: Option<Direction>,
     /// What an assignment with no score counts as. The default is 0, and a lower score must give it.
     pub worst: Option<f64>,
+    /// The best score that there is. A better one is refused.
+    pub best: Option<f64>,
+    /// The worst mean score that is good enough.
+    pub min_score: Option<f64>,
+    /// What is evaluated, such as `model` and `revision`. Evidence that gives one of these keys another value is refused.
+    #[serde(default)]
+    pub subject: BTreeMap<String, String>,
+    /// The run of experiments that this is one of, such as `nightly`.
+    pub series: Option<String>,
+    /// The only authorities that may give evidence. With none, any may.
+    #[serde(default)]
+    pub by: BTreeSet<String>,
+    /// Require each attempt to be recorded as started before it finishes. No file can then be imported.
+    #[serde(default)]
+    pub require_start: bool,
+    /// Further values of each attempt, each with its range. The verdict gives their means.
+    #[serde(default)]
+    pub metrics: BTreeMap<String, Scale>,
+    /// Each k for which the verdict gives pass@k and pass^k.
+    #[serde(default)]
+    pub pass_at: BTreeSet<u64>,
+    /// Ids that agree up to the last place of this text are repeats of one item. An Inspect plan has its own.
+    pub repeat_separator: Option<String>,
+    /// Keep the ids out of the log and of bundles, which get salted digests in their place.
+    #[serde(default)]
+    pub private_ids: bool,
+    /// Sign an anchor with the caller's key. It verifies the whole ledger first.
+    #[serde(default)]
+    pub sign: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -60,6 +94,8 @@ pub struct Planned {
     pub committed: Committed,
     /// What was left out of the plan, or may be missing from it.
     pub warnings: Vec<String>,
+    /// The anchor, if one was asked for. Give it to whoever will check the claim, before the run.
+    pub anchor: Option<Checkpoint>,
 }
 
 impl Operation for Commit {
@@ -69,29 +105,76 @@ impl Operation for Commit {
 
     fn run(mut self, caller: &Caller) -> Outcome<Planned> {
         self.check_scoring()?;
-        let bytes = self.assignments.read(LARGEST_FILE_MIB)?;
-        let name = &self.assignments.name;
-        let in_file = |error| Failure::from(error).in_file(name);
-        let plan = self.layout.importer().plan(name, &bytes).map_err(in_file)?;
-        drop(bytes);
-        let manifest = Manifest::new(&self.experiment, plan.assignments).map_err(in_file)?;
-        let warnings = Vec::from_iter(plan.warnings.iter().map(|warning| format!("{name}: {warning}")));
-
-        let scoring =
-            |field| Scoring::new(field, self.direction.unwrap_or(Direction::Higher), self.worst.unwrap_or(0.0));
-        let claim = Claim {
-            protocol_version: self.protocol_version,
-            required_groups: self.required_groups,
-            required_openings: self.required_openings,
-            repeats: self.repeats,
-            score: self.score_field.or(plan.score_field).map(scoring),
+        let key = self.sign.then(|| caller.key()).transpose()?;
+        let (manifest, plan) = self.read_plan()?;
+        let (claim, terms) = (self.claim(&plan), self.terms());
+        let access = caller.access()?;
+        let committed = access.with(|ledger| {
+            let commit = if self.private_ids { claims::commit_private } else { claims::commit_with };
+            // What the plan's file adds is no reason to refuse a ledger, or an experiment, that has no terms.
+            let is_first_format = !takes_terms(ledger)? || self.was_committed_with_no_terms(ledger)?;
+            commit(ledger, &manifest, &claim, &if is_first_format { terms } else { completed_by(&plan, terms) })
+        })?;
+        let anchor = match key {
+            Some(key) => Some(anchor_through(&access, &caller.reader()?, &self.experiment, key)?),
+            None => None,
         };
-        let committed = caller.write(|ledger| claims::commit(ledger, &manifest, &claim))?;
-        Ok(Planned { committed, warnings })
+        let name = &self.assignments.name;
+        Ok(Planned {
+            committed,
+            warnings: plan.warnings.iter().map(|warning| format!("{name}: {warning}")).collect(),
+            anchor,
+        })
     }
 }
 
+fn completed_by(plan: &Plan, terms: Terms) -> Terms {
+    let repeat_separator = terms.repeat_separator.or_else(|| plan.repeat_separator.clone());
+    Terms { repeat_separator, planned_from: plan.subject.clone(), ..terms }
+}
+
 impl Commit {
+    /// The plan's ids move to the manifest.
+    fn read_plan(&mut self) -> Outcome<(Manifest, Plan)> {
+        let bytes = self.assignments.read(LARGEST_FILE_MIB)?;
+        let name = &self.assignments.name;
+        let in_file = |error| Failure::from(error).in_file(name);
+        let mut plan = std::mem::take(&mut self.layout).importer().plan(name, &bytes).map_err(in_file)?;
+        drop(bytes);
+        Ok((Manifest::new(&self.experiment, std::mem::take(&mut plan.assignments)).map_err(in_file)?, plan))
+    }
+
+    fn claim(&self, plan: &Plan) -> Claim {
+        let scoring =
+            |field| Scoring::new(field, self.direction.unwrap_or(Direction::Higher), self.worst.unwrap_or(0.0));
+        Claim {
+            protocol_version: self.protocol_version.clone(),
+            required_groups: self.required_groups.clone(),
+            required_openings: self.required_openings.clone(),
+            repeats: self.repeats,
+            score: self.score_field.as_ref().or(plan.score_field.as_ref()).map(scoring),
+        }
+    }
+
+    fn terms(&self) -> Terms {
+        Terms {
+            subject: self.subject.clone(),
+            series: self.series.clone(),
+            by: self.by.clone(),
+            require_start: self.require_start,
+            best: self.best,
+            min_score: self.min_score,
+            metrics: self.metrics.clone(),
+            pass_at: self.pass_at.clone(),
+            repeat_separator: self.repeat_separator.clone(),
+            ..Terms::default()
+        }
+    }
+
+    fn was_committed_with_no_terms(&self, ledger: &crate::Ledger) -> crate::Result<bool> {
+        ledger.query(|all: &claims::Claims| all.terms(&self.experiment).is_ok_and(|terms| terms.is_none()))
+    }
+
     fn check_scoring(&self) -> Outcome<()> {
         if self.score_field.is_none() && (self.direction.is_some() || self.worst.is_some()) {
             return Err(Failure::usage("`direction` and `worst` need `score_field`"));

@@ -1,9 +1,12 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::commit::{LARGEST_FILE_MIB, Layout};
+use crate::Access;
 use crate::claims::codes::EXPERIMENT_COMMITTED;
-use crate::claims::{self, Claim, Claims, Imported, Importer, ResultFile};
+use crate::claims::{self, Claim, Claims, Imported, Importer, ResultFile, Terms};
 use crate::domain::require;
 use crate::operation::{Caller, Failure, File, Needs, Operation, Outcome};
 
@@ -27,6 +30,9 @@ pub struct Import {
     /// For JUnit XML: attributes and elements of your own, which say nothing about a test's outcome.
     #[serde(default)]
     pub harmless: Vec<String>,
+    /// What the results are of. A plan that gives a key another value refuses them.
+    #[serde(default)]
+    pub subject: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -53,12 +59,13 @@ impl Operation for Import {
     type Answer = Imported;
 
     fn run(self, caller: &Caller) -> Outcome<Imported> {
-        let claim = committed_claim(caller, &self.experiment)?;
+        let (claim, terms) = committed_to(caller, &self.experiment)?;
         self.check_score_field(&claim)?;
         let importer = Importer {
             outcome_field: self.outcome_field,
             private_fields: self.private_fields,
             harmless: self.harmless,
+            terms,
             ..self.layout.importer()
         };
         let mut reading = Reading { importer, claim, files: Vec::new(), left_out: Vec::new() };
@@ -68,7 +75,12 @@ impl Operation for Import {
                 Results::Folder(folder) => reading.add_folder(folder)?,
             }
         }
-        let mut imported = caller.write(|ledger| claims::import(ledger, &self.experiment, &reading.files))?;
+        let with_subject =
+            |file| self.subject.iter().fold(file, |file: ResultFile, (key, value)| file.with_subject(key, value));
+        let files = Vec::from_iter(reading.files.into_iter().map(with_subject));
+        // A forged snapshot could say that a file was imported before.
+        let access = caller.access_with_vouched_cache()?;
+        let mut imported = access.with(|ledger| claims::import(ledger, &self.experiment, &files))?;
         imported
             .warnings
             .extend(reading.left_out.iter().map(|name| format!("{name}: left out, since it is no result file")));
@@ -125,7 +137,9 @@ impl Reading {
 }
 
 /// Read with no lock, so that shards parse their files side by side.
-pub(super) fn committed_claim(caller: &Caller, experiment: &str) -> Outcome<Claim> {
-    let claim_of = |claims: &Claims| claims.experiment(experiment).map(|found| found.claim.clone());
-    Ok(caller.reader()?.with_unconfirmed().query(claim_of)??)
+pub(super) fn committed_to(caller: &Caller, experiment: &str) -> Outcome<(Claim, Terms)> {
+    let both = |claims: &Claims| {
+        claims.experiment(experiment).map(|found| (found.claim.clone(), found.terms_or_none().clone()))
+    };
+    Ok(caller.reader()?.only_vouched_cache().with_unconfirmed().query(both)??)
 }

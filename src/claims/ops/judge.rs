@@ -1,12 +1,12 @@
 //! The operations that give a verdict.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::claims::read::{Judged, check_from, export_from};
+use crate::claims::read::check::{Basis, check_from, export_from};
 use crate::claims::{self, Anchors, Status, Verdict};
-use crate::operation::{Caller, File, Needs, Operation, OrNotFound, Outcome};
-use crate::proof::Checkpoint;
+use crate::operation::{Caller, Failure, File, Needs, Operation, OrNotFound, Outcome};
+use crate::proof::{self, Checkpoint};
 use crate::{Access, Conclusion, Reader, VerifierKey};
 
 const LARGEST_BUNDLE_MIB: u64 = 8192;
@@ -15,7 +15,7 @@ const LARGEST_BUNDLE_MIB: u64 = 8192;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Held {
-    /// A checkpoint that covers the commit and none of the evidence.
+    /// A checkpoint that covers the commit and none of the evidence. Beside `checkpoint`, the default is any that the ledger keeps.
     pub anchor: Option<Checkpoint>,
     /// A checkpoint that covers the close.
     pub checkpoint: Option<Checkpoint>,
@@ -31,17 +31,49 @@ impl From<Held> for Anchors {
     }
 }
 
+/// A verdict, and how it was reached.
+#[derive(Serialize, JsonSchema)]
+pub struct Judged {
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// `log` after a replay of the whole log, `vouched_cache` if a snapshot that the log vouches for could be used, and
+    /// `bundle` with no ledger.
+    pub rests_on: Basis,
+    /// Whether any caveat makes the answer inconclusive.
+    pub strict: bool,
+}
+
+impl Judged {
+    fn conclusion(&self) -> Conclusion {
+        let verdict = &self.verdict;
+        // While results may still come, a low score is not the last word.
+        let is_final = verdict.missing.is_empty() || verdict.receipt.is_some();
+        match verdict.status {
+            Status::Invalid => Conclusion::No,
+            _ if verdict.meets_min_score == Some(false) && is_final => Conclusion::No,
+            Status::InconclusiveCoverage | Status::InconclusiveSufficiency => Conclusion::Inconclusive,
+            Status::Pass if self.strict && !verdict.caveats.is_empty() => Conclusion::Inconclusive,
+            Status::Pass => Conclusion::Yes,
+        }
+    }
+}
+
 /// Whoever brings a key is an auditor, and takes nothing from the cache.
 fn reader_of(caller: &Caller, held: &Held, strict: bool) -> Outcome<Reader> {
     let reader = caller.reader()?;
     Ok(if strict || !held.keys.is_empty() { reader.without_cache() } else { reader })
 }
 
-fn conclusion_of(verdict: &Verdict) -> Conclusion {
-    match verdict.status {
-        Status::Pass => Conclusion::Yes,
-        Status::InconclusiveCoverage | Status::InconclusiveSufficiency => Conclusion::Inconclusive,
-        Status::Invalid => Conclusion::No,
+impl Held {
+    /// With a checkpoint of the ledger as it is now, under the caller's key.
+    fn signed_now(mut self, caller: &Caller) -> Outcome<Self> {
+        if self.checkpoint.is_some() {
+            return Err(Failure::usage("give a checkpoint or sign one, and not both"));
+        }
+        let key = caller.key()?;
+        self.checkpoint = Some(proof::checkpoint(&caller.reader()?, key, None)?);
+        self.keys.push(key.verifier().clone());
+        Ok(self)
     }
 }
 
@@ -53,7 +85,7 @@ pub struct Check {
     pub experiment: String,
     #[serde(default)]
     pub held: Held,
-    /// Rest on the log alone, and replay all of it. A key does so too.
+    /// Be inconclusive on any caveat, and rest on the log alone. A key does the second too.
     #[serde(default)]
     pub strict: bool,
 }
@@ -65,11 +97,13 @@ impl Operation for Check {
 
     fn run(self, caller: &Caller) -> Outcome<Judged> {
         let reader = reader_of(caller, &self.held, self.strict)?;
-        check_from(&reader, &self.experiment, &self.held.into()).or_not_found(&self.experiment)
+        let (verdict, rests_on) =
+            check_from(&reader, &self.experiment, &self.held.into()).or_not_found(&self.experiment)?;
+        Ok(Judged { verdict, rests_on, strict: self.strict })
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {
-        conclusion_of(&judged.verdict)
+        judged.conclusion()
     }
 }
 
@@ -79,9 +113,12 @@ impl Operation for Check {
 pub struct Close {
     /// The experiment's name.
     pub experiment: String,
-    /// Rest on the log alone, and replay all of it.
+    /// Be inconclusive on any caveat, and rest on the log alone.
     #[serde(default)]
     pub strict: bool,
+    /// Hold the verdict to the anchor that the ledger keeps, and to a checkpoint that is signed with the caller's key.
+    #[serde(default)]
+    pub sign: bool,
 }
 
 impl Operation for Close {
@@ -90,13 +127,15 @@ impl Operation for Close {
     type Answer = Judged;
 
     fn run(self, caller: &Caller) -> Outcome<Judged> {
+        self.sign.then(|| caller.key()).transpose()?;
         let access = if self.strict { caller.access_without_cache() } else { caller.access_with_vouched_cache() };
         access?.with(|ledger| claims::close(ledger, &self.experiment))?;
-        caller.run(Check { experiment: self.experiment, held: Held::default(), strict: self.strict })
+        let held = if self.sign { Held::default().signed_now(caller)? } else { Held::default() };
+        caller.run(Check { experiment: self.experiment, held, strict: self.strict })
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {
-        conclusion_of(&judged.verdict)
+        judged.conclusion()
     }
 }
 
@@ -108,9 +147,12 @@ pub struct Export {
     pub experiment: String,
     #[serde(default)]
     pub held: Held,
-    /// Rest on the log alone, and replay all of it. A key does so too.
+    /// Be inconclusive on any caveat, and rest on the log alone. A key does the second too.
     #[serde(default)]
     pub strict: bool,
+    /// Sign the checkpoint with the caller's key. It verifies the whole ledger first.
+    #[serde(default)]
+    pub sign: bool,
 }
 
 impl Operation for Export {
@@ -120,19 +162,20 @@ impl Operation for Export {
 
     fn run(self, caller: &Caller) -> Outcome<Judged> {
         let reader = reader_of(caller, &self.held, self.strict)?;
-        let exported = export_from(&reader, &self.experiment, &self.held.into());
-        let (judged, bundle) = exported.or_not_found(&self.experiment)?;
-        if judged.verdict.status != Status::Invalid {
+        let held = if self.sign { self.held.signed_now(caller)? } else { self.held };
+        let exported = export_from(&reader, &self.experiment, &held.into());
+        let (verdict, rests_on, bundle) = exported.or_not_found(&self.experiment)?;
+        if verdict.status != Status::Invalid {
             caller.deliver(|document| {
                 serde_json::to_writer(&mut *document, &bundle)?;
                 writeln!(document)
             })?;
         }
-        Ok(judged)
+        Ok(Judged { verdict, rests_on, strict: self.strict })
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {
-        conclusion_of(&judged.verdict)
+        judged.conclusion()
     }
 }
 
@@ -144,18 +187,22 @@ pub struct Verify {
     pub bundle: File,
     #[serde(default)]
     pub held: Held,
+    /// Be inconclusive on any caveat.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 impl Operation for Verify {
     const NAME: &str = "claim.verify";
     const NEEDS: Needs = Needs::READ;
-    type Answer = Verdict;
+    type Answer = Judged;
 
-    fn run(mut self, _: &Caller) -> Outcome<Verdict> {
-        self.bundle.parse(LARGEST_BUNDLE_MIB, |json| claims::verify_bundle(json, &self.held.into()))
+    fn run(mut self, _: &Caller) -> Outcome<Judged> {
+        let verdict = self.bundle.parse(LARGEST_BUNDLE_MIB, |json| claims::verify_bundle(json, &self.held.into()))?;
+        Ok(Judged { verdict, rests_on: Basis::Bundle, strict: self.strict })
     }
 
-    fn conclusion(verdict: &Verdict) -> Conclusion {
-        conclusion_of(verdict)
+    fn conclusion(judged: &Judged) -> Conclusion {
+        judged.conclusion()
     }
 }

@@ -3,24 +3,34 @@
 mod commit;
 mod import;
 mod judge;
-mod list;
+mod look;
 mod open;
+mod record;
+mod table;
 
-pub(crate) use commit::{Commit, Layout};
+pub(crate) use commit::{Commit, Layout, Planned};
 pub(crate) use import::{Folder, Import, Results};
-pub(crate) use judge::{Check, Close, Export, Held, Verify};
-pub(crate) use list::{Experiments, List};
+pub(crate) use judge::{Check, Close, Export, Held, Judged, Verify};
+pub(crate) use look::{Compare, Compared, Experiments, Items, List};
 pub(crate) use open::Open;
+pub(crate) use record::{Record, Start};
+pub(crate) use table::TableFormat;
 
-pub(crate) use super::read::{Basis, Judged};
+pub(crate) use super::read::check::Basis;
+pub(crate) use super::read::diff::Shift;
+pub(crate) use super::read::items::Only;
 use crate::operation::Offered;
 
 pub(crate) fn all() -> Vec<Offered> {
     vec![
         Offered::operation::<Commit>(),
         Offered::operation::<Import>(),
+        Offered::operation::<Start>(),
+        Offered::operation::<Record>(),
         Offered::operation::<Open>(),
         Offered::operation::<List>(),
+        Offered::stream::<Items>(),
+        Offered::operation::<Compare>(),
         Offered::operation::<Check>(),
         Offered::operation::<Close>(),
         Offered::operation::<Export>(),

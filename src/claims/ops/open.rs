@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::import::committed_claim;
+use super::import::committed_to;
 use crate::claims::{self, Disclosed};
 use crate::operation::{Caller, Failure, Needs, Operation, Outcome};
 
@@ -31,14 +31,19 @@ impl Operation for Open {
     type Answer = Opened;
 
     fn run(mut self, caller: &Caller) -> Outcome<Opened> {
+        let (claim, terms) = committed_to(caller, &self.experiment)?;
         if self.groups.is_empty() && self.ids.is_empty() {
-            self.groups.extend(committed_claim(caller, &self.experiment)?.required_openings);
+            self.groups.extend(claim.required_openings);
             if self.groups.is_empty() {
                 return Err(Failure::usage("the claim requires no opening; choose fields with --group or --id"));
             }
         }
         let is_among = |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|one| one == name);
         let is_chosen = |id: &str, group: &str| is_among(&self.ids, id) && is_among(&self.groups, group);
-        Ok(Opened { opened: caller.write(|ledger| claims::open(ledger, &self.experiment, is_chosen))? })
+        let opened = caller.write(|ledger| claims::open(ledger, &self.experiment, is_chosen))?;
+        if terms.is_private() && opened.iter().any(|field| field.text.contains(&field.id)) {
+            caller.note("an opened text holds its assignment's private id, and bundles will now hold that too");
+        }
+        Ok(Opened { opened })
     }
 }

@@ -1,21 +1,28 @@
+mod commit;
+mod import;
 mod judge;
-mod list;
+mod look;
+mod markdown;
 mod record;
 mod verdict;
+mod words;
 
 super::set::commands! {
-    /// Show that every planned item has a result
+    /// Show that every planned item has a result, and what the results are
     #[command(after_help = "Example:
-  sealbook claim commit run nightly --assignments plan.txt
+  sealbook claim commit run nightly --assignments plan.txt --signing-key evals.key
   sealbook claim import run nightly results.xml
-  sealbook claim close run nightly
-  sealbook claim export run nightly --output nightly.json
-  sealbook claim verify nightly.json")]
+  sealbook claim export run nightly --output nightly.json --close --signing-key evals.key
+  sealbook claim verify nightly.json --key VKEY --strict")]
     Claim {
-        Commit(record::Commit),
-        Import(record::Import),
+        Commit(commit::Commit),
+        Import(import::Import),
+        Start(record::Start),
+        Record(record::Record),
         Open(record::Open),
-        List(list::List),
+        List(look::List),
+        Items(look::Items),
+        Diff(look::Diff),
         Check(judge::Check),
         Close(judge::Close),
         Export(judge::Export),

@@ -28,7 +28,10 @@ pub struct Gate {
 
 impl Gate {
     pub fn run(self, out: &mut Output) -> Outcome {
-        out.answer(&self.writing.caller()?.allow_exec(), ops::Gate { name: self.name }, describe::receipt)
+        out.answer(&self.writing.caller()?.allow_exec(), ops::Gate { name: self.name }, |gated, text| {
+            describe::receipt(&gated.receipt, text);
+            text.caveats(&gated.caveats);
+        })
     }
 }
 

@@ -36,6 +36,7 @@ pub fn gate(gate: &Gate, text: &mut Text) {
         let against = line.successor.map(|id| format!(" against {id:.12}")).unwrap_or_default();
         text.line(format_args!("  {:.12} of {:?}{against} {standing}", line.semantic_id, line.property));
     }
+    text.caveats(&gate.caveats);
 }
 
 pub fn heading(listed: &Listed) -> String {

@@ -12,7 +12,7 @@ use crate::evolve::family::DEFAULT_ALPHA;
 use crate::evolve::promotion::Signed;
 use crate::evolve::{self, Evolutions, GateReceipt, Promotion, Verdict};
 use crate::operation::{Caller, Needs, Operation, OrNotFound, Outcome, Recorded};
-use crate::{Access, Conclusion, Json, VerifierKey};
+use crate::{Access, Caveat, Conclusion, Json, VerifierKey};
 
 /// Score a run's winner on its gate seed, and give the verdict: yes for promote, and no for retain. It spends
 /// a share of its family's α, even if it is killed. Asking again gives the recorded verdict.
@@ -23,16 +23,26 @@ pub struct Gate {
     pub name: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Gated {
+    #[serde(flatten)]
+    pub receipt: GateReceipt,
+    /// What could flatter the verdict.
+    pub caveats: Vec<Caveat>,
+}
+
 impl Operation for Gate {
     const NAME: &str = "evolve.gate";
     const NEEDS: Needs = Needs::WRITE.running_a_program();
-    type Answer = GateReceipt;
+    type Answer = Gated;
 
-    fn run(self, caller: &Caller) -> Outcome<GateReceipt> {
+    fn run(self, caller: &Caller) -> Outcome<Gated> {
         let reader = caller.reader()?;
+        let mut caveats = Vec::new();
         let found = reader.without_cache().look_for_verdict(|state| -> Outcome<_> {
             let all = state.get::<Evolutions>()?;
             let run = all.run(&self.name).or_not_found(&self.name)?;
+            caveats.extend(Caveat::of_new_histories(state.surroundings().new_histories));
             // A recorded verdict needs neither the evaluator nor the right to write.
             Ok(match all.receipt(&self.name).filter(|_| run.has_verdict()) {
                 Some(receipt) => ControlFlow::Break(receipt),
@@ -40,15 +50,15 @@ impl Operation for Gate {
             })
         })?;
         let search = match found {
-            ControlFlow::Break(receipt) => return Ok(receipt),
+            ControlFlow::Break(receipt) => return Ok(Gated { receipt, caveats }),
             ControlFlow::Continue(search) => search,
         };
         let on_wait = || caller.note("waiting for another gate of this ledger to finish");
-        Ok(search.gate_in_turn(&caller.access_without_cache()?, on_wait)?)
+        Ok(Gated { receipt: search.gate_in_turn(&caller.access_without_cache()?, on_wait)?, caveats })
     }
 
-    fn conclusion(receipt: &GateReceipt) -> Conclusion {
-        match receipt.judgement.verdict {
+    fn conclusion(gated: &Gated) -> Conclusion {
+        match gated.receipt.judgement.verdict {
             Verdict::Promote => Conclusion::Yes,
             Verdict::Retain => Conclusion::No,
         }

@@ -62,6 +62,16 @@ pub struct Context<'a> {
     pub signed: bool,
     /// The version of this reducer's capability that is in force at this point of the log.
     pub capability_version: u32,
+    pub(crate) surroundings: Surroundings,
+}
+
+/// What the ledger says of itself that bears on how far evidence in it can be trusted.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Surroundings {
+    /// How many histories were started after the first, by a repair, a backup or a restore.
+    pub new_histories: u64,
+    /// Whether any authority but the root was ever bound to a key.
+    pub has_keys: bool,
 }
 
 /// A [`Reducer::Change`] of some reducer.

@@ -6,12 +6,12 @@ use wal_format::{Envelope, Tip};
 
 use crate::Result;
 use crate::error::code::{INVALID_RECORD, NOT_AUTHORISED};
-use crate::ledger::auth::authority::ENGINE;
+use crate::ledger::auth::authority::{ENGINE, ROOT};
 use crate::ledger::schema::catalog::REGISTRY;
 use crate::ledger::schema::format_epoch::{Decoded, FormatEpoch};
 use crate::ledger::schema::registry::records::{CREATE, OPEN_WRITER};
 use crate::ledger::state::retry_keys::{FirstUse, KeyId, NewKey};
-use crate::ledger::{Authority, Context, SigningKey, State, time};
+use crate::ledger::{Authority, Context, SigningKey, State, Surroundings, time};
 
 /// A transaction that every rule has let through, and that has changed nothing yet.
 pub(in crate::ledger) struct Admitted {
@@ -24,6 +24,14 @@ impl State {
     /// The key that `authority` signs with, if it needs one. Refuses an authority that may not write.
     pub(in crate::ledger) fn signer_for<'a>(&self, authority: &'a Authority) -> Result<Option<&'a SigningKey>> {
         Ok(authority.key_for(self.registry.key_of(authority.name())?)?)
+    }
+
+    /// As the next transaction will find them.
+    #[inline]
+    pub(crate) fn surroundings(&self) -> Surroundings {
+        let histories = self.registry.origins.len() as u64 + u64::from(self.is_about_to_start_history);
+        let has_keys = self.registry.authorities.keys().any(|name| name != ROOT);
+        Surroundings { new_histories: histories.saturating_sub(1), has_keys }
     }
 
     /// Finds out whether a transaction's retry key, if it has one, is new.
@@ -62,9 +70,11 @@ impl State {
             return Err(NOT_AUTHORISED.refusal(reason).about(authority).into());
         }
         let signed = self.registry.key_of(authority)?.is_some();
+        let surroundings = self.surroundings();
         let time = time::from_micros(envelope.time);
         for (index, slot) in &mut decoded.inputs {
-            let context = Context { seq, time, authority, signed, capability_version: self.epoch.version_of(*index) };
+            let capability_version = self.epoch.version_of(*index);
+            let context = Context { seq, time, authority, signed, capability_version, surroundings };
             if let (Some(reducer), Some(records)) = (self.reducer(*index), slot.take()) {
                 *slot = Some(reducer.check(records, &context)?);
             }

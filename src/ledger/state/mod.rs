@@ -57,6 +57,8 @@ pub struct State {
     pub(in crate::ledger) source: Arc<Source>,
     /// Whether it started from a snapshot that the log does not vouch for.
     pub(in crate::ledger) is_unvouched: bool,
+    /// A writer admits its first transaction before it links the one that opens its epoch, which may start a history.
+    pub(in crate::ledger) is_about_to_start_history: bool,
     pub(in crate::ledger) unconfirmed: u64,
 }
 
@@ -72,6 +74,7 @@ impl State {
             topics: (purpose == Purpose::Writing).then(Topics::default),
             source: Source::new(Arc::new(PageFile::scratch()), None),
             is_unvouched: false,
+            is_about_to_start_history: false,
             unconfirmed: 0,
         }
     }
@@ -169,6 +172,11 @@ impl State {
     /// The authorities that were ever bound to a key, each with its key, or none if it is revoked.
     pub fn authorities(&self) -> impl Iterator<Item = (&str, Option<&VerifierKey>)> {
         self.registry.authorities.iter().map(|(name, key)| (name.as_str(), key.as_ref()))
+    }
+
+    /// The version in force of a reducer's capability, or 0.
+    pub(crate) fn version_of<R: Reducer>(&self) -> u32 {
+        self.registry.in_force().find(|declared| declared.id.name == R::NAME).map_or(0, |declared| declared.id.version)
     }
 
     /// Whether the capability `vouched-cache` is in force.

@@ -107,6 +107,7 @@ impl Writer {
         let Some(opening) = ordered.opening.clone() else { return Ok(()) };
         self.queue_own(ordered, &opening, &Authority::engine())?;
         ordered.opening = None;
+        ordered.state.is_about_to_start_history = false;
         Ok(())
     }
 

@@ -146,6 +146,7 @@ impl Ledger {
             Some(Cause::Repair | Cause::Restore) => true,
         };
         let must_record_now = starts_history_now || !cuts.is_empty();
+        state.is_about_to_start_history = history.is_some();
         let opening = opening_transaction(&files, &state, cuts, history)?;
         let writer = Writer {
             tenure: Mutex::new(Tenure::Open { _lock: lock }),

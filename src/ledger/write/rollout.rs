@@ -2,7 +2,10 @@
 
 use super::{Ledger, Receipt, Transaction};
 use crate::Result;
+use crate::ledger::schema::catalog::Schema;
+use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::format_epoch::Sender;
+use crate::ledger::schema::registry::Registry;
 use crate::ledger::schema::registry::records::{ReaderRegistered, ReaderRetired, Upgraded};
 use crate::ledger::{CapabilityId, Options};
 
@@ -32,7 +35,8 @@ impl Ledger {
     }
 
     /// Puts a capability in force, in a new format epoch that starts a new segment. `capability` is
-    /// `name/version`, or a name for its newest version. Returns `None` if it was in force already.
+    /// `name/version`, or a name for its newest version. If no version is in force yet, a name means the newest that
+    /// the registered readers understand. Returns `None` if it was in force already.
     ///
     /// # Errors
     /// [`Error::Refused`](crate::Error::Refused), with their names, while registered readers do not
@@ -40,9 +44,9 @@ impl Ledger {
     /// [`commit`](Self::commit).
     pub fn upgrade(&self, capability: &str) -> Result<Option<Receipt>> {
         let writer = &self.writer;
-        let capability = writer.reader.options.schema.resolve(capability)?.clone();
         writer.log.check_process()?;
         let mut epoch = writer.epoch.write();
+        let capability = meant_by(capability, &writer.reader.options.schema, &writer.lock_ordered()?.state.registry)?;
         let is_in_force = writer.lock_ordered()?.state.registry.in_force().any(|declared| *declared == capability);
         if is_in_force {
             drop(epoch);
@@ -56,4 +60,13 @@ impl Ledger {
         drop(epoch);
         answer.wait().map(Some)
     }
+}
+
+/// A script that first enables a capability by its name keeps working when a release adds a version that its readers lack.
+fn meant_by(text: &str, schema: &Schema, registry: &Registry) -> Result<Declaration> {
+    let is_first = registry.in_force().all(|declared| declared.id.name != text);
+    let is_understood = |declared: &&Declaration| registry.readers.values().all(|known| known.contains(&declared.id));
+    let versions = schema.declarations().filter(|declared| is_first && declared.id.name == text);
+    let understood = versions.filter(is_understood).max_by_key(|declared| declared.id.version);
+    understood.map_or_else(|| schema.resolve(text), Ok).cloned()
 }

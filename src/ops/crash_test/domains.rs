@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::claims::{self, Attempt, Claim, Manifest, Outcome, ResultFile};
+use crate::claims::{self, Attempt, Claim, Manifest, Measures, Outcome, Recorder, ResultFile, Terms};
 use crate::evolve::{self, Contestant, Elitist, Evaluated, Floor, Measurement, Plan, Prng, Search, Trial};
 use crate::fog::{self, Address, Admission, EffectKind, ElementKind, EvidenceRef, Footprint, Proposal, Scope, world};
 use crate::sim::Step;
 use crate::witness::{self, Case, HostIdentity, Hosts, Instance, Reading, Witnesses};
-use crate::{Digest, Ledger, Result, SigningKey};
+use crate::{Digest, Ledger, Result, SigningKey, Transaction};
 
 pub fn upgrade(capability: &'static str) -> Step {
     Step::job(move |ledger| ledger.upgrade(capability).map(drop))
@@ -20,10 +20,15 @@ pub fn claim() -> Result<Vec<Step>> {
         let file = if id == "a" { file.with_private(0, "log", "secret") } else { file };
         Step::job(move |ledger| claims::import(ledger, "nightly", std::slice::from_ref(&file)).map(drop))
     };
+    let record = |key: &'static str, step: fn(Recorder) -> Transaction| {
+        Step::job(move |ledger| ledger.commit(step(Recorder::new(ledger, "nightly")?).key(key)).map(drop))
+    };
     Ok(vec![
         upgrade("claims"),
-        Step::job(move |ledger| claims::commit(ledger, &manifest, &Claim::default()).map(drop)),
+        Step::job(move |ledger| claims::commit_with(ledger, &manifest, &Claim::default(), &Terms::default()).map(drop)),
         import("a"),
+        record("start", |recorder| recorder.started("b")),
+        record("finish", |recorder| recorder.finished(Attempt::new("b", Outcome::Failed), Measures::default())),
         import("b"),
         Step::job(|ledger| claims::open(ledger, "nightly", |_, _| true).map(drop)),
         Step::job(|ledger| claims::close(ledger, "nightly").map(drop)),

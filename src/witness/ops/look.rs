@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::find;
 use crate::operation::{Caller, Needs, Operation, Outcome};
 use crate::witness::{self, Hosts, Instance, Replayed, Witness, Witnesses};
-use crate::{Conclusion, Digest, Error, Reader, Result, State};
+use crate::{Caveat, Conclusion, Digest, Error, Reader, Result, State};
 
 /// Say yes only if every witness in the ledger no longer falsifies, or is waived. It runs nothing.
 #[derive(Deserialize, JsonSchema)]
@@ -27,7 +27,9 @@ impl Operation for Gate {
         caller.reader()?.without_cache().look_for_verdict(|state| {
             let all = state.get::<Witnesses>()?;
             let released = self.instances.iter().map(|text| find::instance(all, text)).collect::<Outcome<Vec<_>>>()?;
-            Ok(all.gate(&released)?)
+            let mut gate = all.gate(&released)?;
+            gate.caveats.extend(Caveat::of_new_histories(state.surroundings().new_histories));
+            Ok(gate)
         })
     }
 

@@ -67,12 +67,18 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     scalars! {
         deserialize_bool => visit_bool, deserialize_char => visit_char,
         deserialize_f32 => visit_f32, deserialize_f64 => visit_f64,
-        deserialize_u8 => visit_u8, deserialize_u16 => visit_u16, deserialize_u32 => visit_u32,
+        deserialize_u16 => visit_u16, deserialize_u32 => visit_u32,
         deserialize_i8 => visit_i8, deserialize_i16 => visit_i16, deserialize_i32 => visit_i32,
         deserialize_u64 => visit_u64, deserialize_u128 => visit_u128,
         deserialize_i64 => visit_i64, deserialize_i128 => visit_i128,
         deserialize_str => visit_borrowed_str, deserialize_string => visit_borrowed_str,
         deserialize_bytes => visit_borrowed_bytes, deserialize_byte_buf => visit_borrowed_bytes
+    }
+
+    // With this inlined 32 times, as for a `[u8; 32]`, LLVM takes a quarter of an hour to optimise the caller.
+    #[inline(never)]
+    fn deserialize_u8<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_u8(self.scalar()?)
     }
 
     serde::forward_to_deserialize_any!(identifier ignored_any);

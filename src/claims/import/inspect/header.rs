@@ -9,6 +9,8 @@ use serde_json::value::RawValue;
 use super::super::{Parsed, text};
 use crate::domain::quoted;
 
+pub(super) const EPOCH_SEPARATOR: &str = "_epoch_";
+
 #[derive(Deserialize)]
 #[serde(expecting = "an Inspect log, which is a JSON object")]
 pub(super) struct Header {
@@ -22,6 +24,8 @@ pub(super) struct Header {
 pub(super) struct Spec {
     /// A run shares it with the runs that retry it.
     pub task_id: Option<String>,
+    task: Option<Box<RawValue>>,
+    model: Option<Box<RawValue>>,
     dataset: Dataset,
     config: Config,
     pub scorers: Option<Vec<Scorer>>,
@@ -96,13 +100,18 @@ impl Header {
         self.eval.config.epochs.unwrap_or(1)
     }
 
+    pub fn subject(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let settings = [("model", &self.eval.model), ("task", &self.eval.task)];
+        settings.into_iter().filter_map(|(key, value)| Some((key, text::plain(value.as_ref()?))))
+    }
+
     pub fn sample_ids(&self) -> Option<&[SampleId]> {
         self.eval.dataset.sample_ids.as_deref()
     }
 
     pub fn assignment(&self, sample: &SampleId, epoch: u64) -> String {
         let id = text::plain(&sample.0);
-        if self.epochs() == 1 && epoch == 1 { id } else { format!("{id}_epoch_{epoch}") }
+        if self.epochs() == 1 && epoch == 1 { id } else { format!("{id}{EPOCH_SEPARATOR}{epoch}") }
     }
 
     pub fn totals(&self) -> impl Iterator<Item = &Total> {

@@ -96,7 +96,7 @@ impl<'a> Log<'a> {
     }
 
     /// Stray bytes in an id are an error, since two ids could then be taken for one.
-    pub fn check_ids<'i>(&self, mut ids: impl Iterator<Item = &'i String>) -> Parsed<()> {
+    pub fn check_ids<'i>(&self, mut ids: impl Iterator<Item = &'i str>) -> Parsed<()> {
         match ids.find(|id| self.has_stray_bytes && id.contains(char::REPLACEMENT_CHARACTER)) {
             Some(id) => Err(format!("the id {} is not valid UTF-8", quoted(id))),
             None => Ok(()),

@@ -7,33 +7,35 @@ mod log;
 mod results;
 mod sample;
 
-use self::header::Header;
+use self::header::{EPOCH_SEPARATOR, Header};
 use self::log::Log;
 use super::report::{Report, Room};
 use super::{Parsed, Plan};
-use crate::claims::{Claim, Manifest};
+use crate::claims::{Claim, Manifest, Terms};
 use crate::domain::quoted;
 
 pub(super) fn plan(bytes: &[u8]) -> Parsed<Plan> {
     let (header, mut log) = Log::open(bytes)?;
     let assignments = assignments(&header)?;
     header.id_kinds()?;
-    log.check_ids(assignments.iter())?;
+    log.check_ids(assignments.iter().map(String::as_str))?;
     let mut plan = Plan { assignments, score_field: field::headline(&header, &mut log)?, ..Plan::default() };
+    plan.subject = header.subject().map(|(key, value)| (key.into(), value)).collect();
+    plan.repeat_separator = (header.epochs() > 1).then(|| EPOCH_SEPARATOR.into());
     if let Some(field) = &plan.score_field {
         plan.warnings.extend(why_it_is_no_number(field, &mut log)?);
     }
     Ok(plan)
 }
 
-pub(super) fn read(bytes: &[u8], claim: Option<&Claim>) -> Parsed<Report> {
+pub(super) fn read(bytes: &[u8], claim: Option<&Claim>, terms: &Terms) -> Parsed<Report> {
     let (header, mut log) = Log::open(bytes)?;
     let claim = claim.cloned().unwrap_or_default();
     let field = match &claim.score {
         Some(scoring) => Some(scoring.field.clone()),
         None => field::headline(&header, &mut log)?,
     };
-    results::read(&header, &mut log, field.as_deref(), &claim)
+    results::read(&header, &mut log, field.as_deref(), &claim, terms)
 }
 
 fn assignments(header: &Header) -> Parsed<Vec<String>> {

@@ -8,8 +8,8 @@ use super::field;
 use super::header::{Header, Total};
 use super::log::Log;
 use super::sample::{Failure, Sample};
-use crate::claims::carried::IDENTITY_GROUP;
-use crate::claims::{Attempt, Claim, Outcome};
+use crate::claims::write::IDENTITY_GROUP;
+use crate::claims::{Attempt, Claim, Measures, Outcome, Terms};
 use crate::domain::{quoted, some_of};
 
 /// What is worth one warning, however many samples it holds for.
@@ -36,13 +36,24 @@ struct Reading<'a> {
     sum_of_scores: f64,
 }
 
-pub(super) fn read(header: &Header, log: &mut Log<'_>, field: Option<&str>, claim: &Claim) -> Parsed<Report> {
+pub(super) fn read(
+    header: &Header,
+    log: &mut Log<'_>,
+    field: Option<&str>,
+    claim: &Claim,
+    terms: &Terms,
+) -> Parsed<Report> {
     let mut reading = Reading::new(header, field, claim);
+    header.subject().for_each(|(key, value)| reading.report.names_subject(key, value, None));
     let mut id_kinds = header.id_kinds()?;
     while let Some(mut sample) = log.sample(reading.samples as usize)? {
         id_kinds.check(&sample.id)?;
         sample.name_only_score(header.totals().next().map(Total::scorer).unwrap_or_default());
         reading.add(&sample)?;
+        let scores = terms.metrics.keys().filter_map(|name| Some((name, sample.score(name)?)));
+        reading
+            .report
+            .measured(sample.seconds(), scores.fold(Measures::default(), |all, (name, value)| all.with(name, value)));
     }
     reading.add_early_stops()?;
     log.check_ids(reading.report.ids())?;

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::super::{score, text};
 use super::dictionary::{entries, first_entry, value_at};
 use super::header::SampleId;
+use crate::claims::evidence::private::says_nothing;
 
 #[derive(Deserialize)]
 pub(super) struct Sample {
@@ -16,6 +17,7 @@ pub(super) struct Sample {
     pub epoch: u64,
     /// It stays the same when `eval-retry` carries the sample over to a new log.
     pub uuid: Option<String>,
+    total_time: Option<Box<RawValue>>,
     input: Option<Box<RawValue>>,
     target: Option<Box<RawValue>>,
     output: Option<Box<RawValue>>,
@@ -64,6 +66,10 @@ impl Sample {
         self.scorers().find_map(in_dictionary).and_then(number)
     }
 
+    pub fn seconds(&self) -> Option<f64> {
+        self.total_time.as_ref()?.get().parse().ok()
+    }
+
     /// `None` unless the scorer gave a dictionary.
     pub fn first_key_of(&self, scorer: &str) -> Option<String> {
         first_entry(self.value_of(scorer)?).map(|(key, _)| key)
@@ -89,7 +95,7 @@ impl Sample {
     pub fn answer(&self) -> Option<String> {
         let output = self.output.as_ref()?;
         let parts = entries(output).unwrap_or_default();
-        let is_empty = |part: &str| parts.get(part).map(|value| text::is_empty_value(&text::plain(value)));
+        let is_empty = |part: &str| parts.get(part).map(|value| says_nothing(&text::plain(value)));
         let says_nothing = is_empty("choices") == Some(true) && is_empty("completion") != Some(false);
         (!says_nothing).then(|| text::plain(output))
     }

@@ -14,6 +14,7 @@ pub(super) struct Case<'a> {
     pub name: Cow<'a, str>,
     pub file: Cow<'a, str>,
     pub took_no_time: bool,
+    pub seconds: Option<f64>,
     /// The gravest outcome that its markup gives. With none, and no doubt, it passed.
     pub marked: Option<Outcome>,
     /// The first thing in it that is not understood.
@@ -62,7 +63,10 @@ impl<'a> Case<'a> {
                 "name" if self.name.is_empty() => self.name = xml::value_of(&attribute)?,
                 "classname" if self.class.is_empty() => self.class = xml::value_of(&attribute)?,
                 "file" => self.file = xml::value_of(&attribute)?,
-                "time" => self.took_no_time = attribute.value == "0",
+                "time" => {
+                    self.took_no_time = attribute.value == "0";
+                    self.seconds = attribute.value.parse().ok();
+                }
                 name if words::is_status_attribute(name) => self.read_status(name, &xml::value_of(&attribute)?),
                 name if words::is_harmless_attribute(name) || is_among(name, harmless) => {}
                 name => self.doubts(|| format!("the attribute `{name}`{ADVICE}")),

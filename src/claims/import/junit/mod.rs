@@ -13,7 +13,7 @@ use self::words::Child;
 use super::Parsed;
 use super::report::Report;
 use super::xml::{self, Element, Node, Xml};
-use crate::claims::origin::{Origin, Role};
+use crate::claims::results::origin::{Origin, Role};
 use crate::claims::{Attempt, Outcome};
 use crate::domain::quoted;
 
@@ -166,6 +166,7 @@ impl File<'_> {
             (None, None) => Attempt::new(id, Outcome::Passed),
         };
         self.report.push_test(attempt, origin.clone(), case.log)?;
+        self.report.took(case.seconds);
         for retry in &case.retries {
             let attempt = Attempt::new(case.id(), retry.outcome).labelled(retry.label);
             self.report.push_test(attempt, origin.clone(), retry.log)?;

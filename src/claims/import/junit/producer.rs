@@ -110,11 +110,11 @@ impl Cases {
         let mut later_outcomes = HashMap::with_capacity(self.all.len());
         let mut tries = Vec::new();
         for case in self.all.iter().rev() {
-            let Some(attempt) = report.attempts.get(case.attempt) else { continue };
-            let later = later_outcomes.entry(attempt.id.as_str()).or_insert(None);
+            let outcome = report.attempts.outcome(case.attempt);
+            let later = later_outcomes.entry(report.attempts.id(case.attempt)).or_insert(None);
             let is_try = later.is_some_and(|later| later != Outcome::Passed || !counts_every_case);
-            tries.extend((is_try && attempt.outcome == Outcome::Passed).then_some(case.attempt));
-            later.get_or_insert(attempt.outcome);
+            tries.extend((is_try && outcome == Outcome::Passed).then_some(case.attempt));
+            later.get_or_insert(outcome);
         }
         if !tries.is_empty() {
             let ids = relabel(report, &tries, Outcome::Failed, "rerun");
@@ -159,9 +159,7 @@ impl Cases {
     }
 
     fn unmarked(&self, report: &Report, is_wanted: impl Fn(&Listed) -> bool) -> Vec<usize> {
-        let has_passed = |case: &&Listed| {
-            report.attempts.get(case.attempt).is_some_and(|attempt| attempt.outcome == Outcome::Passed)
-        };
+        let has_passed = |case: &&Listed| report.attempts.outcome(case.attempt) == Outcome::Passed;
         self.all.iter().filter(has_passed).filter(|case| is_wanted(case)).map(|case| case.attempt).collect()
     }
 }
@@ -169,11 +167,7 @@ impl Cases {
 /// Changes the outcome of some attempts, and names them.
 fn relabel(report: &mut Report, indexes: &[usize], outcome: Outcome, label: &str) -> String {
     for &index in indexes {
-        if let Some(attempt) = report.attempts.get_mut(index) {
-            attempt.outcome = outcome;
-            attempt.label = Some(label.into());
-        }
+        report.attempts.set_outcome(index, outcome, Some(label));
     }
-    let attempts = indexes.iter().filter_map(|&index| report.attempts.get(index));
-    some_of(std::collections::BTreeSet::from_iter(attempts.map(|attempt| &attempt.id)))
+    some_of(std::collections::BTreeSet::from_iter(indexes.iter().map(|&index| report.attempts.id(index))))
 }

@@ -4,7 +4,7 @@ use csv::StringRecord;
 
 use super::super::{Parsed, plan};
 use super::{Table, in_column, is_named};
-use crate::claims::origin::{Origin, Role};
+use crate::claims::results::origin::{Origin, Role};
 use crate::domain::quoted;
 
 /// A title and notes may take so many rows above the header.

@@ -16,9 +16,16 @@ use self::values::{Numbers, Said};
 pub(super) use self::xlsx::read as read_xlsx;
 use super::report::Report;
 use super::{Parsed, plan, score};
-use crate::claims::{Attempt, Claim, Outcome};
+use crate::claims::{Attempt, Claim, Measures, Outcome, Terms};
 
 const OUTCOME_FIELDS: [&str; 4] = ["outcome", "status", "result", "passed"];
+/// Its name says its unit, which that of a plain `duration` would not.
+const DURATION_FIELD: &str = "duration_seconds";
+
+/// It names a key of the subject, whether the plan commits to that or not.
+const MODEL_FIELD: &str = "model";
+/// A longer text is no model's name.
+const LONGEST_MODEL: usize = 256;
 
 /// Gives a field's text in one row, if the row has that field. Null is an empty text.
 trait Row: Fn(&str) -> Parsed<Option<String>> {}
@@ -30,12 +37,14 @@ pub(super) struct Fields<'a> {
     pub id: &'a [String],
     pub outcome: Option<&'a String>,
     pub private: &'a [String],
+    pub terms: &'a Terms,
 }
 
 pub(super) struct Table<'a> {
     id_fields: Vec<&'a str>,
     outcome_fields: Vec<&'a str>,
     private_fields: BTreeSet<&'a str>,
+    terms: &'a Terms,
     /// With none, only the ids are wanted.
     claim: Option<&'a Claim>,
     numbers: Numbers,
@@ -53,11 +62,12 @@ impl<'a> Table<'a> {
         let id_fields = Vec::from_iter(fields.id.iter().map(String::as_str));
         let private = claim.into_iter().flat_map(Claim::groups).chain(fields.private);
         let score = claim.and_then(|claim| claim.score.as_ref()).map(|score| &score.field);
-        let named = fields.private.iter().chain(fields.outcome).chain(score);
+        let named = fields.private.iter().chain(fields.outcome).chain(score).chain(fields.terms.metrics.keys());
         Self {
             id_fields: if id_fields.is_empty() { vec!["id"] } else { id_fields },
             outcome_fields: fields.outcome.map(String::as_str).map_or(OUTCOME_FIELDS.into(), |field| vec![field]),
             private_fields: private.map(String::as_str).collect(),
+            terms: fields.terms,
             claim,
             numbers: Numbers::default(),
             unseen: named.map(String::as_str).filter(|_| claim.is_some()).collect(),
@@ -72,6 +82,8 @@ impl<'a> Table<'a> {
     fn fields(&self) -> impl Iterator<Item = &'a str> {
         let score = self.claim.and_then(|claim| claim.score.as_ref()).map(|score| score.field.as_str());
         let results = self.outcome_fields.iter().chain(&self.private_fields).copied().chain(score);
+        let in_terms = self.terms.metrics.keys().map(String::as_str).chain(self.subject_fields());
+        let results = results.chain(in_terms).chain([DURATION_FIELD]);
         self.id_fields.iter().copied().chain(results.filter(|_| self.claim.is_some()))
     }
 
@@ -110,7 +122,37 @@ impl<'a> Table<'a> {
                 Attempt::new(id, Outcome::Unfinished)
             }
         };
-        self.report.push(attempt, private)
+        let metrics = self.metrics_in(row)?;
+        let seconds = row(DURATION_FIELD)?.and_then(|text| self.numbers.read(&text).ok()?);
+        for key in self.subject_fields() {
+            let is_committed = self.terms.subject.contains_key(key);
+            let value = if is_committed {
+                row(key)?
+            } else {
+                row(key).ok().flatten().filter(|name| name.len() <= LONGEST_MODEL)
+            };
+            self.report.names_subject(key, value.unwrap_or_default(), Some(&attempt.id));
+        }
+        self.report.push(attempt, private)?;
+        self.report.measured(seconds, metrics);
+        Ok(())
+    }
+
+    /// What is part of an id differs from row to row, and what is private stays out of the log.
+    fn subject_fields(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_spoken_for = self.id_fields.contains(&MODEL_FIELD) || self.private_fields.contains(MODEL_FIELD);
+        let model = (!is_spoken_for && !self.terms.subject.contains_key(MODEL_FIELD)).then_some(MODEL_FIELD);
+        self.terms.subject.keys().map(String::as_str).chain(model)
+    }
+
+    fn metrics_in(&mut self, row: &impl Row) -> Parsed<Measures> {
+        let mut measures = Measures::default();
+        for name in self.terms.metrics.keys() {
+            if let Some(value) = row(name)?.map(|text| self.numbers.read(&text)).transpose()?.flatten() {
+                measures = measures.with(name, value);
+            }
+        }
+        Ok(measures)
     }
 
     /// The first of the usual fields that has a value gives it. A later one that reads as another
@@ -147,13 +189,11 @@ impl<'a> Table<'a> {
             return Err(format!("there is no `{fields}`; name the field with --outcome-field"));
         }
         if self.has_judged_by_score {
-            self.report.warn(format!("a row with no outcome counts as passed if its score {}", score::rule(claim)));
+            self.report.remark(format!("a row with no outcome counts as passed if its score {}", score::rule(claim)));
         }
         // In a table of scores alone, a row with none ran and was not scored.
         for &index in self.silent.iter().filter(|_| !self.has_outcome_field) {
-            if let Some(attempt) = self.report.attempts.get_mut(index) {
-                *attempt = score::attempt(std::mem::take(&mut attempt.id), None, claim);
-            }
+            self.report.attempts.set_outcome(index, Outcome::Errored, Some(score::UNSCORED));
         }
         Ok(self.report)
     }
