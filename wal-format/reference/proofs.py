@@ -163,8 +163,8 @@ def parse_inclusion(text: str) -> Inclusion:
     return Inclusion(sequence, extra, [base64(line, 32) for line in lines[3:]], parse_checkpoint(note))
 
 
-def proven_payload(proof: Inclusion, kind: int) -> bytes:
-    """The payload of the first record of a kind, in the transaction that the proof holds and leads from."""
+def proven_payload(proof: Inclusion, kind: int) -> bytes | None:
+    """The payload of the first record of a kind, if any, in the transaction that the proof holds and leads from."""
     previous, stored = proof.extra[:32], proof.extra[32:]
     digests = list(chain(stored, previous))
     require(len(digests) == 1, "the proof does not hold one transaction")
@@ -181,7 +181,7 @@ def proven_payload(proof: Inclusion, kind: int) -> bytes:
         found, version, payload = fields.record()
         if (found, version) == (kind, 1):
             return payload
-    raise Fault("the transaction lacks the record")
+    return None
 
 
 def parse_consistency(text: str) -> Consistency:

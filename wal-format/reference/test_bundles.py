@@ -5,6 +5,7 @@ Seeds fix the claims, the results and the edits; keys, salts and times are the w
 """
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -25,6 +26,7 @@ SEALBOOK = os.environ["SEALBOOK"]
 CLAIMS_COMPARISON = os.environ["EXAMPLES"] + "/claims_comparison"
 EXIT_CODES = {"PASS": 0, "INVALID": 1, "INCONCLUSIVE_COVERAGE": 3, "INCONCLUSIVE_SUFFICIENCY": 3}
 OUTCOMES = ["passed", "failed", "errored", "skipped", "unfinished"]
+FIRST_VERSION = ["--capabilities", "events,claims/1"]
 
 Json = dict[str, Any]
 Edit = Callable[[Json], object]
@@ -42,9 +44,9 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, timeout=30, check=False)
 
 
-def sealbook(*arguments: str | Path) -> str:
+def sealbook(*arguments: str | Path, codes: tuple[int, ...] = (0, 3)) -> str:
     done = run(SEALBOOK, *arguments)
-    assert done.returncode in (0, 3), done
+    assert done.returncode in codes, done
     return done.stdout
 
 
@@ -57,19 +59,41 @@ def reference(*arguments: str | Path) -> Json | None:
     return verdict
 
 
+def alike(ours: Any, theirs: Any, magnitude: float = 0) -> bool:
+    """Verifiers may differ in a figure's sixth digit. For an interval, that is the sixth of its larger end."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours.keys() == theirs.keys() and all(alike(ours[key], theirs[key]) for key in ours)
+    if isinstance(ours, list) and isinstance(theirs, list):
+        larger_end = max((abs(end) for end in ours if isinstance(end, float)), default=0)
+        return len(ours) == len(theirs) and all(alike(a, b, larger_end) for a, b in zip(ours, theirs))
+    if isinstance(ours, float) and isinstance(theirs, float):
+        return math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-5 * magnitude + 1e-14)
+    return ours == theirs
+
+
 def compare(ours: Json, theirs: Json, context: object) -> None:
-    theirs = theirs | {"rules": sorted({reason["rule"] for reason in theirs["reasons"]})}
+    theirs = theirs | {
+        "rules": sorted({reason["rule"] for reason in theirs["reasons"]}),
+        "caveats": sorted({caveat["code"] for caveat in theirs["caveats"]}),
+    }
     judged = theirs["assignments"] > 0  # A bundle that departs from its table has nothing else judged.
-    fields = ["status", "rules"] + (["missing", "counts", "score", "anchored"] if judged else [])
+    fields = ["status", "rules", "caveats"]
+    fields += ["missing", "counts", "score", "meets_min_score", "anchored"] if judged else []
     assert {f: ours[f] for f in fields} == {f: theirs[f] for f in fields}, context
+    for figure in ["standard_error", "interval", "metrics", "pass_at"] if judged else []:
+        assert alike(ours[figure], theirs[figure]), (figure, ours[figure], theirs[figure], context)
 
 
 def agree(*arguments: str | Path) -> Json | None:
     """Compares the two verifiers, and gives the reference's verdict."""
     ours, product = reference(*arguments), run(SEALBOOK, "claim", "verify", "--json", *arguments)
-    assert product.returncode == (EXIT_CODES[ours["status"]] if ours else 2), (ours, product)
-    if ours:
-        compare(ours, json.loads(product.stdout), arguments)
+    if not ours:
+        assert product.returncode == 2, product
+        return None
+    compare(ours, json.loads(product.stdout), arguments)
+    # The product also exits 1 for a missed minimum. Exit codes are no part of the specification.
+    missed_minimum = ours["meets_min_score"] is False and product.returncode == 1
+    assert missed_minimum or product.returncode == EXIT_CODES[ours["status"]], (ours, product)
     return ours
 
 
@@ -78,7 +102,9 @@ def write(path: Path, text: str) -> Path:
     return path
 
 
-def make_study(directory: Path, claim: list[str], ids: list[str], shards: list[list[str]], opens: bool = True) -> Study:
+def make_study(
+    directory: Path, version: int, claim: list[str], ids: list[str], shards: list[list[str]], opens: bool = True
+) -> Study:
     """A closed experiment, with cosigned checkpoints before and after. A row is `id,outcome,points,answer`."""
     ledger, signer, witness, bundle = (directory / name for name in ("ledger", "signer", "witness", "bundle.json"))
     key = ["--key", json.loads(sealbook("keygen", signer, "--name", "study", "--json"))["vkey"]]
@@ -89,7 +115,7 @@ def make_study(directory: Path, claim: list[str], ids: list[str], shards: list[l
         request = write(directory / "request", sealbook("prove-consistency", ledger, "--checkpoint", note, *previous))
         return write(note, sealbook("cosign", request, *key, "--signing-key", witness, "--state", directory / "seen"))
 
-    sealbook("init", ledger, "--origin", "study")
+    sealbook("init", ledger, "--origin", "study", *(FIRST_VERSION if version == 1 else []))
     sealbook("claim", "commit", ledger, "e", "--assignments", write(directory / "plan.txt", "\n".join(ids)), *claim)
     anchor = cosigned("anchor")
     for number, rows in enumerate(shards):
@@ -100,10 +126,11 @@ def make_study(directory: Path, claim: list[str], ids: list[str], shards: list[l
     sealbook("claim", "close", ledger, "e")
     checkpoint = cosigned("checkpoint", "--previous", anchor)
     sealbook("claim", "export", ledger, "e", "--output", bundle, "--anchor", anchor, "--checkpoint", checkpoint)
+    assert json.loads(bundle.read_bytes())["format"] == f"sealbook-claim-bundle/{version}"
     return Study(bundle, key, cosigner, anchor, checkpoint)
 
 
-def random_study(directory: Path, seed: int) -> Study:
+def random_study(directory: Path, version: int, seed: int) -> Study:
     random = Random(seed)
     repeats, direction = ["worst", "best", "single"][seed % 3], [None, "higher", "lower"][seed // 3 % 3]
     claim = ["--repeats", repeats, *random.choice([[], ["--require-group=answer"], ["--require-opening=answer"]])]
@@ -120,7 +147,7 @@ def random_study(directory: Path, seed: int) -> Study:
             rows.append(f"{id},{outcome},{points},text {len(rows)}")
     random.shuffle(rows)
     cut = random.randrange(1, len(rows))
-    return make_study(directory, claim, ids, [rows[:cut], rows[cut:]], opens=random.random() < 0.75)
+    return make_study(directory, version, claim, ids, [rows[:cut], rows[cut:]], opens=random.random() < 0.75)
 
 
 def slots(value: Any) -> Iterator[tuple[Any, Any]]:
@@ -138,7 +165,7 @@ def edit_at_random(bundle: Json, random: Random) -> None:
         parent[key] = random.choice([None, True, -1, 1.5, "", {}, {"unknown": 1}])
     elif isinstance(parent, list) and random.random() < 0.5:
         del parent[key]
-    elif isinstance(value, dict) and isinstance(parent, list):
+    elif isinstance(value, dict) and isinstance(parent, list) and "authority" not in value:  # `written_by` is a set.
         parent.append(deepcopy(value))
     elif isinstance(value, list):
         random.shuffle(value)
@@ -150,6 +177,8 @@ def edit_at_random(bundle: Json, random: Random) -> None:
         parent[key] = value[:at] + random.choice("0123456789abcdef") + value[at + 1 :]
     elif isinstance(value, float):
         parent[key] = random.choice([random.uniform(-6, 6), 1e300, -1e301, None])
+    elif isinstance(value, bool):
+        parent[key] = not value
     elif isinstance(value, int):
         parent[key] += random.choice([-1, 1, 2**32])
     elif key == "label":
@@ -168,9 +197,9 @@ def test_the_cases_of_the_comparison(tmp_path: Path) -> None:
         compare(ours, case["verdict"], case["name"])
 
 
-@pytest.mark.parametrize("seed", range(9))
-def test_random_studies_and_edits(tmp_path: Path, seed: int) -> None:
-    study, random = random_study(tmp_path, seed), Random(seed)
+@pytest.mark.parametrize(("version", "seed"), [*((1, seed) for seed in range(9)), (2, 0), (2, 4), (2, 8)])
+def test_random_studies_and_edits(tmp_path: Path, version: int, seed: int) -> None:
+    study, random = random_study(tmp_path, version, seed), Random(seed)
     everything = [*study.key, *study.cosigner, "--anchor", study.anchor, "--checkpoint", study.checkpoint]
     options = [[], study.key, study.key + study.cosigner, everything]
     for given in options:
@@ -185,10 +214,11 @@ def test_random_studies_and_edits(tmp_path: Path, seed: int) -> None:
         agree(write(tmp_path / "edited.json", json.dumps(bundle)), *random.choice(options))
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory: pytest.TempPathFactory) -> Study:
+@pytest.fixture(scope="module", params=[1, 2])
+def study(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Study:
     claim = ["--score-field=points", "--require-opening=answer"]
-    return make_study(tmp_path_factory.mktemp("study"), claim, ["a", "b"], [["a,passed,1,x", "b,failed,0.5,y"]])
+    rows = ["a,passed,1,x", "b,failed,0.5,y"]
+    return make_study(tmp_path_factory.mktemp("study"), request.param, claim, ["a", "b"], [rows])
 
 
 def edited(study: Study, directory: Path, edit: Edit) -> Path:
@@ -251,7 +281,7 @@ def test_what_the_verifier_is_given(study: Study, tmp_path: Path) -> None:
     assert rules(uncosigned, *study.key, *study.cosigner, "--checkpoint", study.checkpoint) == []
 
 
-@pytest.mark.parametrize("text", ["", "[]", "{}", '{"format": "sealbook-claim-bundle/2"}'])
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"format": "sealbook-claim-bundle/3"}'])
 def test_text_that_is_no_bundle(tmp_path: Path, text: str) -> None:
     assert agree(write(tmp_path / "text", text)) is None
 
@@ -271,4 +301,4 @@ def test_as_a_program(study: Study) -> None:
     assert (done.returncode, done.stderr) == (0, "")
     counts = {"passed": 1, "failed": 1, "errored": 0, "skipped": 0}
     expected = {"status": "PASS", "rules": [], "missing": [], "counts": counts, "score": 0.75, "anchored": True}
-    assert json.loads(done.stdout) == expected
+    assert json.loads(done.stdout).items() >= expected.items()

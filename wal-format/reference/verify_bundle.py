@@ -1,17 +1,24 @@
-"""Give a claim bundle's verdict, by the `claims` section of DOMAINS.md. It shares no code with Sealbook.
+"""Give a claim bundle's verdict, by `claims` and `claims/2` in DOMAINS.md. It shares no code with Sealbook.
 
 Prints one JSON object. Exits 0 for PASS, 1 for INVALID and 3 if the bundle is inconclusive.
+The code follows the status alone: read `meets_min_score` and `caveats` for the rest.
 Exits 2, with only a message on standard error, if FILE is no bundle or an option cannot be read.
 """
 
 import json
+import math
 import sys
 from argparse import ArgumentParser
-from itertools import pairwise
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bundle_types import Attempt, Bundle, Claim, Manifest, NoBundle, Proofs, Result, encode, load
+from assignments import OUTCOMES, Tally, check_assignment, outcome_of
+from bundle_types import Bundle, NoBundle, Proofs, Result, load
+from caveats import caveats_of_circumstances, caveats_of_evidence
+from codec import encode
+from details import check_details, terms_of
+from figures import Figure, Interval, PassAt, meets_min_score, metric_figures, pass_at_figures, score_figure
 from proofs import (
     COSIGNER,
     SIGNER,
@@ -28,14 +35,12 @@ from proofs import (
     proven_payload,
 )
 from read_ledger import Fault, keyed, require
+from soundness import sound_claim, sound_manifest, sound_terms
 
-CLAIM_COMMITTED, CLAIM_CLOSED = 64, 70
+CLAIM_COMMITTED, CLAIM_CLOSED, CLAIM_TERMS, CLAIM_SEALED = 64, 70, 71, 77
 EXIT_CODES = {"PASS": 0, "INVALID": 1, "INCONCLUSIVE_COVERAGE": 3, "INCONCLUSIVE_SUFFICIENCY": 3}
 COVERAGE = {"missing_assignment", "withheld_attempts"}
 SUFFICIENCY = {"missing_group", "missing_opening", "missing_proof"}
-OUTCOMES = ["unfinished", "skipped", "passed", "failed", "errored"]
-OUTCOMES_UNDER_BEST = ["unfinished", "skipped", "errored", "failed", "passed"]
-RAN = {"passed", "failed", "errored"}
 
 
 class Trust(NamedTuple):
@@ -54,112 +59,22 @@ class Links(NamedTuple):
     consistency: Consistency | None
 
 
-class Verdict(NamedTuple):
+@dataclass
+class Verdict:
+    """The defaults are for a bundle so malformed that nothing else is judged."""
+
     status: str
     rules: list[str]
-    missing: list[str]
-    counts: dict[str, int]
-    score: float | None
-    anchored: bool
-
-
-def fits(text: str, limit: int = 1_024) -> bool:
-    return 1 <= len(text.encode()) <= limit
-
-
-def usable(number: float) -> bool:
-    return abs(number) <= 1e300
-
-
-def ascending(items: list[str]) -> bool:
-    return all(a < b for a, b in pairwise(items))
-
-
-def sound_manifest(manifest: Manifest) -> bool:
-    ids = manifest.assignments
-    sized = fits(manifest.experiment) and 1 <= len(ids) <= 10_000_000 and all(fits(id, 16_384) for id in ids)
-    return sized and ascending(ids)
-
-
-def sound_claim(claim: Claim) -> bool:
-    groups = {*claim.required_groups, *claim.required_openings}
-    return (
-        ascending(claim.required_groups)
-        and ascending(claim.required_openings)
-        and len(groups) <= 64
-        and all(map(fits, groups))
-        and len(claim.protocol_version.encode()) <= 1_024
-        and (claim.score is None or (fits(claim.score.field) and usable(claim.score.worst)))
-    )
-
-
-def sound_attempt(attempt: Attempt, declared: int) -> bool:
-    return (
-        attempt.index < declared
-        and (attempt.label is None or fits(attempt.label, 64))
-        and (attempt.score is None or usable(attempt.score))
-        and len(attempt.fields) <= 64
-        and ascending([field.group for field in attempt.fields])
-    )
-
-
-def merit(claim: Claim, value: float) -> float:
-    """A key by which better values sort later."""
-    return -value if claim.score and claim.score.direction == "lower" else value
-
-
-def admit(bundle: Bundle, rules: set[str]) -> dict[str, list[Attempt]]:
-    """Each assignment's attempts that count, in the manifest's order."""
-    claim, results = bundle.claim, bundle.evidence.results
-    admitted: dict[str, list[Attempt]] = {id: [] for id in bundle.manifest.assignments}
-    if len({result.source.id for result in results}) < len(results):
-        rules.add("duplicate_evidence")
-    for result in results:
-        # These two rules are about the source, so they see even the attempts that count for nothing else.
-        indexes = {attempt.index for attempt in result.attempts}
-        if len(indexes) < len(result.attempts):
-            rules.add("duplicate_evidence")
-        if len(result.attempts) < result.source.attempts:
-            rules.add("withheld_attempts")
-        for attempt in result.attempts:
-            score = attempt.score
-            if not sound_attempt(attempt, result.source.attempts):
-                rules.add("malformed")
-            elif claim.score and score is not None and merit(claim, score) < merit(claim, claim.score.worst):
-                rules.add("worse_than_worst")
-            elif attempt.id not in admitted:
-                rules.add("undeclared_assignment")
-            else:
-                admitted[attempt.id].append(attempt)
-    return admitted
-
-
-def check_assignment(claim: Claim, attempts: list[Attempt], opened: set[bytes], rules: set[str]) -> None:
-    finished = sum(attempt.outcome != "unfinished" for attempt in attempts)
-    if finished == 0:
-        rules.add("missing_assignment")
-    if finished > 1 and claim.repeats == "single":
-        rules.add("repeated_attempt")
-    for attempt in attempts:
-        if attempt.outcome in RAN:
-            fields = {field.group: field.digest for field in attempt.fields}
-            if any(group not in fields for group in claim.required_groups + claim.required_openings):
-                rules.add("missing_group")
-            if any(group in fields and fields[group] not in opened for group in claim.required_openings):
-                rules.add("missing_opening")
-
-
-def outcome_of(claim: Claim, attempts: list[Attempt]) -> str:
-    order = OUTCOMES_UNDER_BEST if claim.repeats == "best" else OUTCOMES
-    return order[max((order.index(attempt.outcome) for attempt in attempts), default=0)]
-
-
-def value_of(claim: Claim, attempts: list[Attempt]) -> float:
-    worst = claim.score.worst if claim.score else 0.0
-    values = [a.score if claim.score else float(a.outcome == "passed") for a in attempts if a.outcome in RAN]
-    # No admitted score is worse than `worst`, so it can stand for an absent one from the start.
-    present = [worst if value is None else value for value in values]
-    return (max if claim.repeats == "best" else min)(present, key=lambda value: merit(claim, value), default=worst)
+    missing: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OUTCOMES[1:], 0))
+    score: float | None = None
+    standard_error: float | None = None
+    interval: Interval | None = None
+    meets_min_score: bool | None = None
+    metrics: dict[str, Figure] = field(default_factory=dict)
+    pass_at: list[PassAt] = field(default_factory=list)
+    anchored: bool = False
+    caveats: list[str] = field(default_factory=list)
 
 
 def evidence_digest(results: list[Result]) -> bytes:
@@ -178,14 +93,17 @@ def parse_links(proofs: Proofs) -> Links:
 def check_links(bundle: Bundle, links: Links, manifest_digest: bytes, trust: Trust) -> None:
     """Raises `Fault` for a `checkpoint_mismatch`."""
     (commit, close, consistency), receipt = links, bundle.receipt
+    terms, seal = (encode(bundle.details.terms), encode(bundle.details.seal)) if bundle.details else (None, None)
     # Each value has one encoding, so payloads are compared as bytes.
     if commit:
         plan = encode((bundle.manifest.experiment, manifest_digest, bundle.claim))
         require(proven_payload(commit, CLAIM_COMMITTED) == plan, "another plan was committed")
+        require(proven_payload(commit, CLAIM_TERMS) == terms, "other terms were committed")
         require(not receipt or receipt.committed_at == commit.sequence, "it was committed elsewhere")
     if close:
         closed = proven_payload(close, CLAIM_CLOSED)
         require(receipt is not None and closed == encode(receipt), "another receipt was written")
+        require(proven_payload(close, CLAIM_SEALED) == seal, "another seal was written")
         require(not receipt or (receipt.first_evidence or receipt.committed_at) < close.sequence, "it closed too soon")
     if commit and close and consistency:
         check_consistency(consistency, commit.checkpoint.tree, close.checkpoint.tree)
@@ -203,38 +121,36 @@ def status_of(rules: set[str]) -> str:
     return "INCONCLUSIVE_COVERAGE" if rules & COVERAGE else "INCONCLUSIVE_SUFFICIENCY" if rules else "PASS"
 
 
-def judge(text: bytes, trust: Trust) -> Verdict:
-    try:
-        bundle = load(text)
-        require(sound_manifest(bundle.manifest), "the manifest breaks its rules")
-        links = parse_links(bundle.proofs)
-    except Fault:
-        return Verdict("INVALID", ["malformed"], [], dict.fromkeys(OUTCOMES[1:], 0), None, False)
-    claim, receipt, results = bundle.claim, bundle.receipt, bundle.evidence.results
-    rules = set() if sound_claim(claim) else {"malformed"}
+def receipt_matches(bundle: Bundle, manifest_digest: bytes) -> bool:
+    receipt, results = bundle.receipt, bundle.evidence.results
+    if not receipt:
+        return True
+    cited = (receipt.experiment, receipt.manifest_digest, receipt.claim, receipt.evidence_digest)
+    actual = (bundle.manifest.experiment, manifest_digest, bundle.claim, evidence_digest(results))
+    if encode(cited) != encode(actual) or receipt.status == "INVALID":
+        return False
+    if receipt.first_evidence is None:
+        return not results and not (bundle.details and bundle.details.steps)
+    return receipt.first_evidence > receipt.committed_at
+
+
+def broken_rules(bundle: Bundle, tally: Tally, links: Links, trust: Trust) -> set[str]:
+    rules = tally.rules | check_details(bundle)
+    if not sound_claim(bundle.claim):
+        rules.add("malformed")
     manifest_digest = keyed(b"sealbook manifest", encode(bundle.manifest))
     if bundle.evidence.manifest_digest != manifest_digest:
         rules.add("manifest_mismatch")
 
     opened = {keyed(b"sealbook field", opening.salt + opening.text.encode()) for opening in bundle.openings}
-    if opened - {field.digest for result in results for attempt in result.attempts for field in attempt.fields}:
+    imported = [attempt for result in bundle.evidence.results for attempt in result.attempts]
+    if opened - {private.digest for attempt in imported for private in attempt.fields}:
         rules.add("false_opening")
-    missing, counts, total = [], dict.fromkeys(OUTCOMES[1:], 0), 0.0
-    for id, attempts in admit(bundle, rules).items():
-        check_assignment(claim, attempts, opened, rules)
-        if (outcome := outcome_of(claim, attempts)) == "unfinished":
-            missing.append(id)
-        else:
-            counts[outcome] += 1
-        total += value_of(claim, attempts)  # Not `sum`, which compensates for rounding from Python 3.12 on.
+    for attempts in tally.attempts.values():
+        rules |= check_assignment(bundle.claim, attempts, opened)
 
-    if receipt:
-        cited = (receipt.experiment, receipt.manifest_digest, receipt.claim, receipt.evidence_digest)
-        if encode(cited) != encode((bundle.manifest.experiment, manifest_digest, claim, evidence_digest(results))):
-            rules.add("receipt_mismatch")
-        first = receipt.first_evidence
-        if receipt.status == "INVALID" or (bool(results) if first is None else first <= receipt.committed_at):
-            rules.add("receipt_mismatch")
+    if not receipt_matches(bundle, manifest_digest):
+        rules.add("receipt_mismatch")
     try:
         check_links(bundle, links, manifest_digest, trust)
     except Fault:
@@ -243,11 +159,60 @@ def judge(text: bytes, trust: Trust) -> Verdict:
         rules.add("missing_proof")
     if trust.anchor and not trust.keys and not trust.checkpoint:
         rules.add("missing_proof")
+    return rules
 
-    status, anchored = status_of(rules), False
-    if trust.keys and status != "INVALID" and links.commit and links.close and links.consistency and receipt:
-        anchored = receipt.first_evidence is None or receipt.first_evidence >= links.commit.checkpoint.tree.size
-    return Verdict(status, sorted(rules), missing, counts, total / len(bundle.manifest.assignments), anchored)
+
+def is_late(anchor: Checkpoint, bundle: Bundle) -> bool:
+    first_evidence = bundle.receipt.first_evidence if bundle.receipt else None
+    return first_evidence is not None and first_evidence < anchor.tree.size
+
+
+def is_anchored(bundle: Bundle, links: Links, trust: Trust, status: str) -> bool:
+    if trust.keys and status != "INVALID" and links.commit and links.close and links.consistency:
+        return not is_late(links.commit.checkpoint, bundle)
+    return False
+
+
+def caveats_of_proofs(bundle: Bundle, links: Links, trust: Trust, anchored: bool) -> set[str]:
+    caveats = set() if anchored else {"not_anchored"}
+    anchor = trust.anchor or (links.commit.checkpoint if links.commit else None)
+    if anchor and is_late(anchor, bundle):
+        caveats.add("late_anchor")
+    if links.commit and links.close and links.commit.checkpoint.tree.origin != links.close.checkpoint.tree.origin:
+        caveats.add("new_history")
+    return caveats
+
+
+def judge(text: bytes, trust: Trust) -> Verdict:
+    try:
+        bundle = load(text)
+        claim, terms = bundle.claim, terms_of(bundle)
+        require(sound_manifest(bundle.manifest), "the manifest breaks its rules")
+        require(not bundle.details or sound_terms(terms, claim), "the terms are not well formed")
+        links = parse_links(bundle.proofs)
+    except Fault:
+        return Verdict("INVALID", ["malformed"])
+    tally = Tally(bundle)
+    rules = broken_rules(bundle, tally, links, trust)
+    status = status_of(rules)
+    anchored = is_anchored(bundle, links, trust, status)
+    outcomes = {id: outcome_of(claim, attempts) for id, attempts in tally.attempts.items()}
+    score = score_figure(tally)
+    caveats = caveats_of_evidence(bundle, tally) | caveats_of_circumstances(bundle)
+    return Verdict(
+        status=status,
+        rules=sorted(rules),
+        missing=[id for id, outcome in outcomes.items() if outcome == "unfinished"],
+        counts={outcome: list(outcomes.values()).count(outcome) for outcome in OUTCOMES[1:]},
+        score=score.mean if math.isfinite(score.mean) else None,  # A malformed `worst` can overflow the sum.
+        standard_error=score.standard_error,
+        interval=score.interval,
+        meets_min_score=meets_min_score(tally, score.mean),
+        metrics=metric_figures(tally),
+        pass_at=pass_at_figures(tally),
+        anchored=anchored,
+        caveats=sorted(caveats | caveats_of_proofs(bundle, links, trust, anchored)),
+    )
 
 
 def main(arguments: list[str]) -> int:
@@ -270,7 +235,7 @@ def main(arguments: list[str]) -> int:
     except (Fault, OSError, UnicodeError) as error:
         print(f"cannot read the input: {error}", file=sys.stderr)
         return 2
-    print(json.dumps(verdict._asdict()))
+    print(json.dumps(asdict(verdict)))
     return EXIT_CODES[verdict.status]
 
 
