@@ -165,13 +165,13 @@ def has_undeclared_start(file: Path) -> bool:
     return any(not step.ending and step.id not in bundle.manifest.assignments for step in steps)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_experiments_and_edits(tmp_path: Path, seed: int) -> None:
     experiment, random = random_experiment(tmp_path, seed), Random(seed)
     still_open, closed = experiment.export(close=False), experiment.export()
     assert judged(still_open)["status"] != "INVALID"
     assert judged(closed, *experiment.key)["anchored"]
-    for _ in range(12):
+    for _ in range(16):
         bundle = json.loads(random.choice([still_open, closed]).read_bytes())
         for _ in range(random.randint(0, 3)):
             edit_details(bundle, random)
