@@ -107,6 +107,7 @@ mod trace;
 mod wal;
 #[cfg(unix)]
 pub mod witness;
+mod zeros;
 
 pub use caveat::Caveat;
 pub use error::{Code, Conclusion, Error, Finding, Place, Refusal, Result};

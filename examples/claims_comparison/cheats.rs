@@ -33,7 +33,7 @@ pub const ALL: &[Cheat] = &[
         author.anchors.anchor = Some(proof::checkpoint(author.ledger.reader(), &author.key, None)?);
         Ok(())
     }),
-    cheat("no key, where the plan names its runner", "wrong_authority", |author| {
+    cheat("no key, where the plan names its runner", "not_authorised", |author| {
         author.terms.by.insert("runner".into());
         author.plan()?.run_well()
     }),

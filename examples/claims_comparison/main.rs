@@ -10,7 +10,9 @@ mod cheats;
 
 use std::path::PathBuf;
 
-use sealbook::claims::{self, Anchors, Attempt, Claim, Direction, Manifest, Outcome, ResultFile, Scoring, Status, Verdict};
+use sealbook::claims::{
+    self, Anchors, Attempt, Claim, Direction, Manifest, Outcome, ResultFile, Scoring, Status, Verdict,
+};
 use sealbook::events::{Body, Event};
 use sealbook::sim::Disk;
 use sealbook::{Health, Options, SigningKey, Transaction, proof};
@@ -134,7 +136,7 @@ fn play_cheats(key: &SigningKey, saved: &mut Saved) -> Result<usize> {
                 }
             }
         };
-        println!("{:<58} {how} {}", cheat.name, codes.first().unwrap_or(&""));
+        println!("{:<58} {how}{}", cheat.name, codes.first().map(|code| format!(": {code}")).unwrap_or_default());
         unexpected += usize::from(codes.first().copied() != cheat.expected);
     }
     Ok(unexpected)

@@ -117,15 +117,26 @@ impl fmt::Display for Reason {
 }
 
 #[derive(Default)]
-pub(super) struct Reasons(BTreeMap<Rule, Vec<String>>);
+pub(super) struct Reasons {
+    items: BTreeMap<Rule, Vec<String>>,
+    /// The assignment or file that names another subject. Its item says more, and so cannot serve as an id.
+    of_other_subject: Option<String>,
+}
 
 impl Reasons {
     pub fn note(&mut self, rule: Rule, item: impl Into<String>) {
-        self.0.entry(rule).or_default().push(item.into());
+        self.items.entry(rule).or_default().push(item.into());
+    }
+
+    /// `whose` is the file or the assignment that gives a key of the subject another value.
+    pub fn note_other_subject(&mut self, whose: &str, key: &str, value: &str) {
+        self.note(Rule::OtherSubject, format!("{whose} ({key}={value})"));
+        self.of_other_subject = Some(whose.into());
     }
 
     /// Refuses, if there is any.
-    pub fn refuse(self) -> Result<(), Refusal> {
+    pub fn refuse(mut self) -> Result<(), Refusal> {
+        let of_other_subject = self.of_other_subject.take();
         let reasons = self.into_list();
         let Some(first) = reasons.first() else { return Ok(()) };
         let code = match first.rule {
@@ -139,7 +150,8 @@ impl Reasons {
             _ => codes::INVALID_EVIDENCE,
         };
         let refusal = code.refusal(Vec::from_iter(reasons.iter().map(ToString::to_string)).join("; "));
-        Err(first.items.iter().take(1).fold(refusal, Refusal::about))
+        let id = if first.rule == Rule::OtherSubject { of_other_subject.as_ref() } else { first.items.first() };
+        Err(id.into_iter().fold(refusal, Refusal::about))
     }
 
     pub fn into_list(self) -> Vec<Reason> {
@@ -149,6 +161,6 @@ impl Reasons {
             let (status, message) = rule.meaning();
             Reason { rule, status, message, items }
         };
-        self.0.into_iter().map(reason).collect()
+        self.items.into_iter().map(reason).collect()
     }
 }

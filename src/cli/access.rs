@@ -9,7 +9,7 @@ use clap::Args;
 use super::output::{complain, list};
 use super::progress::Progress;
 use super::trust::signer;
-use crate::operation::{Caller, Failure, Outcome};
+use crate::operation::{Caller, Outcome, document};
 use crate::{Authority, Options};
 
 /// A caller with no ledger yet, whose notes and progress go to stderr.
@@ -48,16 +48,7 @@ impl Reading {
 
     /// Refuses a file for output that would replace a part of the ledger.
     pub fn check_apart(&self, output: &Path) -> Outcome<()> {
-        let parent = Path::new(".").join(output.parent().unwrap_or(output)).canonicalize();
-        let (Ok(ledger), Ok(parent)) = (self.path.canonicalize(), parent) else { return Ok(()) };
-        let target = parent.join(output.file_name().unwrap_or_default());
-        if ["segments", "material", "quarantine", "head"].iter().any(|own| target.starts_with(ledger.join(own))) {
-            let name = output.display();
-            return Err(Failure::usage(format_args!(
-                "{name} is among the ledger's own files; choose another --output"
-            )));
-        }
-        Ok(())
+        document::check_apart(&self.path, output)
     }
 }
 

@@ -1,8 +1,5 @@
 //! `keygen` and `authority`.
 
-use std::fs::Permissions;
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
@@ -11,10 +8,9 @@ use super::access::{self, Writing};
 use super::exit::Outcome;
 use super::output::{Output, Text};
 use super::trust::verifier;
-use crate::error::code::ALREADY_EXISTS;
 use crate::operation::{Caller, Failure};
 use crate::ops::keys;
-use crate::{Error, Options, PendingFile, Receipt, Result, VerifierKey};
+use crate::{Options, Receipt, Result, VerifierKey};
 
 /// Make a signing key that only its owner can read, and print its verifier key
 #[derive(Args)]
@@ -38,34 +34,12 @@ impl Keygen {
     }
 }
 
-/// Has the secret of a new key go to a new file. One that exists is refused before anything else is done.
+/// Has the secret of a new key go to a new file.
 pub fn with_secret_to(caller: Caller, file: PathBuf) -> Result<Caller, Failure> {
     if file == Path::new("-") {
         return Err(Failure::usage("a signing key is never printed; name a file"));
     }
-    if file.exists() {
-        return Err(never_overwritten(&file).into());
-    }
-    Ok(caller.on_document(move |fill| write_secret(&file, fill)))
-}
-
-fn never_overwritten(path: &Path) -> Error {
-    let name = path.display();
-    ALREADY_EXISTS.refusal(format!("{name} exists, and is never overwritten")).about(name).into()
-}
-
-fn write_secret(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<String> {
-    let name = path.display().to_string();
-    let owner_only = Permissions::from_mode(0o600);
-    let written = PendingFile::new(path, owner_only).and_then(|mut file| {
-        fill(&mut file)?;
-        file.publish_new()
-    });
-    match written {
-        Ok(()) => Ok(name),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(never_overwritten(path)),
-        Err(error) => Err(Error::io("write", path, error)),
-    }
+    Ok(caller.document_to(file))
 }
 
 /// Bind names to keys, so that what is written under them is signed

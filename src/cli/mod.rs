@@ -26,6 +26,7 @@ mod evolve;
 mod spec;
 mod witness;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 
@@ -37,7 +38,12 @@ use crate::operation::Failure;
 
 /// Runs the command that this process was given.
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| refuse_usage(&error));
+    run(&Vec::from_iter(std::env::args_os())).into()
+}
+
+/// Runs a command as all that this process does, and gives its exit code. The first argument is the program's name.
+pub fn run(arguments: &[OsString]) -> u8 {
+    let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| refuse_usage(&error, arguments));
     keep_exit_statuses();
     let mut out = Output::new(cli.json);
     let outcome = cli.command.run(&mut out);
@@ -51,8 +57,8 @@ pub fn main() -> ExitCode {
 }
 
 /// Prints the help, the version, or what is wrong with the arguments, and exits.
-fn refuse_usage(error: &clap::Error) -> ! {
-    let wants_json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+fn refuse_usage(error: &clap::Error, arguments: &[OsString]) -> ! {
+    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     if error.use_stderr() && wants_json {
         let text = error.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

@@ -1,10 +1,8 @@
 //! Results on stdout and complaints on stderr, with users' text kept from steering the terminal.
 
 use std::fmt::{self, Display, Write as _};
-use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Stdout, Write};
 use std::ops::ControlFlow;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,9 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Serialize;
 
 use super::exit::Outcome;
-use crate::operation::{Caller, Failure, Listener, Operation, Recorded, Stream};
+use crate::operation::{Caller, Failure, Listener, Operation, Recorded, Stream, document};
 pub(crate) use crate::text::count;
-use crate::{Caveat, Error, PendingFile, Receipt, Result};
+use crate::{Caveat, Error, Receipt, Result};
 
 pub struct Output {
     json: bool,
@@ -186,23 +184,10 @@ impl Text {
 
 /// Writes a file whole and durably, or not at all. `-` is stdout.
 pub fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
-    let fill = |file: &mut dyn Write| {
-        let mut buffered = BufWriter::with_capacity(1 << 16, file);
-        fill(&mut buffered).and_then(|filled| buffered.flush().map(|()| filled))
-    };
-    let write = || {
-        if path == "-" {
-            return fill(&mut io::stdout().lock());
-        }
-        // A device or a pipe cannot be replaced.
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return fill(&mut File::create(path)?);
-        }
-        let mut file = PendingFile::new(path, Permissions::from_mode(0o666))?;
-        let filled = fill(&mut file)?;
-        file.publish().map(|()| filled)
-    };
-    write().map_err(|error| error.downcast().unwrap_or_else(|error| Error::io("write", path, error)))
+    if path == "-" {
+        return document::buffered(&mut io::stdout().lock(), fill).map_err(document::failed_to_write(path));
+    }
+    document::write_file(path, fill)
 }
 
 pub fn complain(message: impl Display) {

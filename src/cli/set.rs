@@ -2,6 +2,7 @@
 macro_rules! commands {
     ($(#[$about:meta])* $set:ident { $($(#[$how:meta])* $name:ident($arguments:ty),)* }) => {
         #[derive(clap::Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "a process has one")]
         $(#[$about])*
         pub(crate) enum $set { $($(#[$how])* $name($arguments),)* }
 

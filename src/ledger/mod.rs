@@ -69,4 +69,6 @@ pub use schema::reducer::{Context, Reducer};
 pub(crate) use schema::registry::records::FIRST_DOMAIN_KIND;
 pub use state::State;
 pub(crate) use write::material::{Incoming, forget_material};
-pub use write::{Access, Counters, Ledger, OnDemand, QueueFull, Receipt, Recovery, Ticket, Transaction};
+#[cfg(feature = "ops")]
+pub(crate) use write::turn::Turn;
+pub use write::{Access, Counters, Ledger, OnDemand, QueueFull, Receipt, Recovery, TakingTurns, Ticket, Transaction};

@@ -7,7 +7,7 @@ use super::schema::registry::SMALLEST_SEGMENT;
 use super::schema::registry::records::FIRST_DOMAIN_KIND;
 use super::{Authority, FIRST_HOST_KIND, Reducer, VerifierKey};
 use crate::storage::{self, Directory, Storage, SyncHook};
-use crate::wal::Files;
+use crate::wal::{Files, Patience};
 use crate::{Error, Result};
 
 /// More bytes of log than any writer stores.
@@ -31,7 +31,7 @@ pub struct Options {
     pub(super) schema: Arc<Schema>,
     pub(super) opaque: Vec<String>,
     pub(super) authority: Authority,
-    pub(super) lock_wait: Duration,
+    pub(crate) patience: Patience,
     pub(super) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(super) progress: Option<Arc<dyn Fn(u64, u64) + Send + Sync>>,
     storage: Option<Arc<dyn Storage>>,
@@ -53,7 +53,7 @@ impl Default for Options {
             schema: Arc::default(),
             opaque: Vec::new(),
             authority: Authority::default(),
-            lock_wait: Duration::from_secs(30),
+            patience: Patience { limit: Duration::from_secs(30), is_interrupted: None },
             clock: Arc::new(SystemTime::now),
             progress: None,
             storage: storage::of_this_platform(),
@@ -111,8 +111,17 @@ impl Options {
     /// How long to wait for another writer to finish. The default is 30 seconds. Writers get the ledger in the
     /// order in which they came, and the time starts again whenever one that is ahead gets it.
     #[must_use]
-    pub fn lock_wait(self, lock_wait: Duration) -> Self {
-        Self { lock_wait, ..self }
+    pub fn lock_wait(mut self, lock_wait: Duration) -> Self {
+        self.patience.limit = lock_wait;
+        self
+    }
+
+    /// Is asked every few milliseconds, on the thread that waits, during a wait for another writer or for a follower's next
+    /// transaction. If it says yes, the wait ends with [`Error::Io`], and nothing is stored.
+    #[must_use]
+    pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        self.patience.is_interrupted = Some(Arc::new(is_interrupted));
+        self
     }
 
     /// Whether to use the snapshots and indexes in `cache/`, as by default. Without them, opening

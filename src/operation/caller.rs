@@ -3,9 +3,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::document;
 use super::failure::Failure;
 use super::needs::Needs;
-use crate::{Access, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey};
+use crate::wal::Patience;
+use crate::{Access, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey, TakingTurns};
 
 /// Writes a document, such as a bundle, to where it is given.
 type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
@@ -20,13 +22,21 @@ pub struct Caller {
     opaque: Vec<String>,
     path: Option<PathBuf>,
     handle: Option<Arc<Ledger>>,
+    turns: Option<TakingTurns>,
     other_path: Option<PathBuf>,
     mirror: Option<String>,
     signing_key: Option<SigningKey>,
     allows_programs: bool,
     take_note: Arc<dyn Fn(&str) + Send + Sync>,
     show_progress: Arc<ShowProgress>,
-    deliver: Option<Arc<Deliver>>,
+    destination: Option<Destination>,
+}
+
+/// Where a document goes.
+#[derive(Clone)]
+enum Destination {
+    Function(Arc<Deliver>),
+    File(PathBuf),
 }
 
 impl Caller {
@@ -37,13 +47,14 @@ impl Caller {
             opaque: Vec::new(),
             path: None,
             handle: None,
+            turns: None,
             other_path: None,
             mirror: None,
             signing_key: None,
             allows_programs: false,
             take_note: Arc::new(|_| ()),
             show_progress: Arc::new(|_, _, _| ()),
-            deliver: None,
+            destination: None,
         }
     }
 
@@ -57,6 +68,12 @@ impl Caller {
     #[must_use]
     pub fn through(self, handle: Ledger) -> Self {
         Self { handle: Some(Arc::new(handle)), ..self }
+    }
+
+    /// A way to the ledger at the caller's path, which spares most operations opening it.
+    #[must_use]
+    pub fn taking_turns(self, turns: TakingTurns) -> Self {
+        Self { turns: Some(turns), ..self }
     }
 
     /// The second path of an operation that has two: a backup's destination, the copy that a
@@ -107,7 +124,13 @@ impl Caller {
     /// secret key. It passes a writer to the function that it is given, and returns a name for where that went.
     #[must_use]
     pub fn on_document(self, deliver: impl Fn(Fill<'_>) -> Result<String> + Send + Sync + 'static) -> Self {
-        Self { deliver: Some(Arc::new(deliver)), ..self }
+        Self { destination: Some(Destination::Function(Arc::new(deliver))), ..self }
+    }
+
+    /// Has a document go to this file, whole or not at all. A secret key goes only to a new file, for its owner alone.
+    #[must_use]
+    pub fn document_to(self, path: impl Into<PathBuf>) -> Self {
+        Self { destination: Some(Destination::File(path.into())), ..self }
     }
 }
 
@@ -148,7 +171,10 @@ impl Caller {
 
     /// For long work that writes only now and then.
     pub(crate) fn access(&self) -> Result<Way, Failure> {
-        self.access_with(&self.options)
+        match &self.turns {
+            Some(turns) => Ok(Way::TakingTurns(turns.clone(), self.options.patience.clone())),
+            None => self.access_with(&self.options),
+        }
     }
 
     /// For a job that gives a verdict, which must not rest on a snapshot that could be forged.
@@ -198,8 +224,33 @@ impl Caller {
 
     /// Hands over a document, and gives the name of where it went.
     pub(crate) fn deliver(&self, mut fill: impl FnMut(&mut dyn Write) -> io::Result<()>) -> Result<String, Failure> {
-        let deliver = self.deliver.as_ref().ok_or_else(|| lacks("a place for the document that it makes"))?;
-        Ok(deliver(&mut fill)?)
+        match self.destination()? {
+            Destination::Function(deliver) => Ok(deliver(&mut fill)?),
+            Destination::File(path) => {
+                self.path.iter().try_for_each(|ledger| document::check_apart(ledger, path))?;
+                document::write_file(path, fill)?;
+                Ok(path.display().to_string())
+            }
+        }
+    }
+
+    pub(crate) fn deliver_secret(&self, fill: impl FnMut(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+        match self.destination()? {
+            Destination::Function(_) => self.deliver(fill).map(drop),
+            Destination::File(path) => Ok(document::write_secret(path, fill)?),
+        }
+    }
+
+    /// For an operation that would otherwise learn too late that its secret has nowhere to go.
+    pub(crate) fn check_room_for_secret(&self) -> Result<(), Failure> {
+        match self.destination()? {
+            Destination::File(path) if path.exists() => Err(document::never_overwritten(path).into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn destination(&self) -> Result<&Destination, Failure> {
+        self.destination.as_ref().ok_or_else(|| lacks("a place for the document that it makes"))
     }
 }
 
@@ -217,6 +268,7 @@ impl fmt::Debug for Caller {
 pub(crate) enum Way {
     Held(Arc<Ledger>),
     OnDemand(Box<OnDemand>),
+    TakingTurns(TakingTurns, Patience),
 }
 
 impl Access for Way {
@@ -224,6 +276,8 @@ impl Access for Way {
         match self {
             Self::Held(handle) => job(handle),
             Self::OnDemand(on_demand) => on_demand.with(job),
+            // Long work that never has to wait can be interrupted too.
+            Self::TakingTurns(turns, patience) => patience.check().and_then(|()| turns.with(job)),
         }
     }
 }

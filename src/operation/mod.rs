@@ -4,6 +4,7 @@
 //! door, such as the command line, builds a request and a [`Caller`], and renders the answer.
 
 mod caller;
+pub(crate) mod document;
 mod failure;
 mod file;
 mod needs;

@@ -30,7 +30,7 @@ impl Operation for Keygen {
     fn run(self, caller: &Caller) -> Outcome<Generated> {
         let generate = if self.cosigner { SigningKey::generate_cosigner } else { SigningKey::generate };
         let key = generate(&self.name)?;
-        caller.deliver(|secret| writeln!(secret, "{}", key.to_secret_text()))?;
+        caller.deliver_secret(|secret| writeln!(secret, "{}", key.to_secret_text()))?;
         Ok(Generated { vkey: key.verifier().clone() })
     }
 }

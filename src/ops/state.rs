@@ -39,6 +39,7 @@ impl Operation for Init {
     type Answer = Created;
 
     fn run(self, caller: &Caller) -> Outcome<Created> {
+        self.new_key.then(|| caller.check_room_for_secret()).transpose()?;
         let mut options = caller.options().clone();
         if let Some(origin) = self.origin {
             options = options.origin(origin);

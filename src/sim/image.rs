@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::zeros;
+
 use fastrand::Rng;
 
 const SECTOR: usize = 512;
@@ -32,7 +34,7 @@ impl FileImage {
     }
 
     pub fn resize(&mut self, len: usize) {
-        self.cached.resize(len, 0);
+        zeros::resize(&mut self.cached, len);
         self.unsynced.push(Change::Resize(len));
     }
 
@@ -41,10 +43,10 @@ impl FileImage {
         for change in self.unsynced.drain(..) {
             match change {
                 Change::Write { offset, bytes } => put(&mut self.durable, offset, &bytes),
-                Change::Resize(len) => self.durable.resize(len, 0),
+                Change::Resize(len) => zeros::resize(&mut self.durable, len),
             }
         }
-        self.durable.resize(self.cached.len(), 0);
+        zeros::resize(&mut self.durable, self.cached.len());
     }
 
     /// Some of what is dirty reaches the disk, and all of it counts as clean.
@@ -55,14 +57,14 @@ impl FileImage {
             let odds = random.choice([0, 0, 2, 4, 7, 8, 8]).unwrap_or_default();
             match change {
                 Change::Write { offset, bytes } => self.write_some_sectors(offset, &bytes, odds, random),
-                Change::Resize(len) if random.u8(..8) < odds => self.durable.resize(len, 0),
+                Change::Resize(len) if random.u8(..8) < odds => zeros::resize(&mut self.durable, len),
                 Change::Resize(_) => {}
             }
         }
         if self.cached.len() > durable_len {
             // The size is metadata, and lands or not whatever the data did.
             let len = random.choice([durable_len, self.durable.len(), self.cached.len(), self.cached.len()]);
-            self.durable.resize(len.unwrap_or_default(), 0);
+            zeros::resize(&mut self.durable, len.unwrap_or_default());
         }
     }
 
@@ -109,7 +111,7 @@ impl FileImage {
 
 fn put(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
     let end = offset + bytes.len();
-    file.resize(file.len().max(end), 0);
+    zeros::resize(file, file.len().max(end));
     if let Some(covered) = file.get_mut(offset..end) {
         covered.copy_from_slice(bytes);
     }

@@ -1,3 +1,5 @@
+use std::io::ErrorKind::Interrupted;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,6 +12,22 @@ pub(super) const FILE: &str = "lock";
 const RETRY: Duration = Duration::from_millis(1);
 const STALL: Duration = Duration::from_secs(1);
 
+/// How long to wait for each writer that is ahead, and what may end any wait early.
+#[derive(Clone)]
+pub(crate) struct Patience {
+    pub limit: Duration,
+    pub is_interrupted: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+}
+
+impl Patience {
+    pub fn check(&self) -> Result<()> {
+        match &self.is_interrupted {
+            Some(is_interrupted) if is_interrupted() => Err(Error::io("wait for", "the ledger", Interrupted.into())),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// The right to write, held by one handle at a time and released when its process dies.
 ///
 /// The lock is on the directory, which nobody deletes by mistake. The `lock` file is the place at
@@ -20,11 +38,11 @@ pub(crate) struct WriterLock {
 }
 
 impl WriterLock {
-    /// Waits in line. `patience` is for each writer that is ahead, so it runs out only if the line stands still.
-    pub fn acquire(dir: &Directory, patience: Duration) -> Result<Self> {
+    /// Waits in line. Patience runs out only if the line stands still.
+    pub fn acquire(dir: &Directory, patience: &Patience) -> Result<Self> {
         dir.open(FILE, Access::Create)?;
-        let locked = || Error::Locked { path: dir.path(Directory::ROOT), waited: patience };
-        let may_wait = dir.is_concurrent() && !patience.is_zero();
+        let locked = || Error::Locked { path: dir.path(Directory::ROOT), waited: patience.limit };
+        let may_wait = dir.is_concurrent() && !patience.limit.is_zero();
         if !may_wait || line::is_empty(dir) {
             if let Some(_first_in_line) = dir.try_lock(FILE)?
                 && let Some(held) = dir.try_lock(Directory::ROOT)?
@@ -39,7 +57,7 @@ impl WriterLock {
         Self::wait_in_line(dir, patience)?.ok_or_else(locked)
     }
 
-    fn wait_in_line(dir: &Directory, patience: Duration) -> Result<Option<Self>> {
+    fn wait_in_line(dir: &Directory, patience: &Patience) -> Result<Option<Self>> {
         let joined = Instant::now();
         // Declared first, so that the place in the line is given up before it.
         let mut first_in_line = None;
@@ -58,11 +76,12 @@ impl WriterLock {
                 return Ok(Some(Self { _held: held }));
             }
             if let Some(waiter) = waiter.as_mut().filter(|_| ahead > 0) {
-                pass_if_stopped(dir, waiter, STALL.min(patience / 2))?;
+                pass_if_stopped(dir, waiter, STALL.min(patience.limit / 2))?;
             }
-            if waiter.as_ref().map_or(joined, |waiter| waiter.last_moved).elapsed() >= patience {
+            if waiter.as_ref().map_or(joined, |waiter| waiter.last_moved).elapsed() >= patience.limit {
                 return Ok(None);
             }
+            patience.check()?;
             thread::sleep(RETRY * ahead.clamp(1, 16) as u32);
         }
     }

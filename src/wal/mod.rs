@@ -35,7 +35,7 @@ pub(crate) use completion::Completion;
 pub(crate) use durable::Durable;
 pub(crate) use files::Files;
 pub(crate) use layout::{CACHE, MATERIAL, NEW_HISTORY, finding, segment_path};
-pub(crate) use lock::WriterLock;
+pub(crate) use lock::{Patience, WriterLock};
 pub(crate) use log::Log;
 pub(crate) use quarantine::{
     Quarantined, copy_quarantine, erase_quarantined_material, has_quarantine, keep_file, keep_material,

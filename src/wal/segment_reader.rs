@@ -136,7 +136,7 @@ impl SegmentReader {
             let size = if runs_on { self.window.len() * 2 } else { 0 };
             let size = size.clamp(FIRST_READ, LARGEST_READ).max(len);
             let available = file.len()?.saturating_sub(offset);
-            self.window.resize(available.min(size as u64) as usize, 0);
+            crate::zeros::resize(&mut self.window, available.min(size as u64) as usize);
             self.window_start = offset;
             let filled = file.read_into(offset, &mut self.window).inspect_err(|_| self.window.clear())?;
             self.window.truncate(filled);

@@ -21,7 +21,7 @@ impl Spares {
     /// `len` bytes, of any value.
     pub fn take(&self, len: usize) -> Buffer {
         let mut bytes = self.0.lock().pop().unwrap_or_default();
-        bytes.resize(len, 0);
+        crate::zeros::resize(&mut bytes, len);
         Buffer { bytes, home: Arc::downgrade(&self.0) }
     }
 }

@@ -1,10 +1,8 @@
-use std::time::Duration;
-
 use wal_format::{FrameHeader, LedgerId, Tip, TransactionView};
 
 use super::layout::{MATERIAL, NEW_HISTORY, QUARANTINE, SEGMENTS, UNFINISHED_SEGMENTS};
 use super::queue::OpenBatch;
-use super::{Batch, Cursor, Files, Placement, WriterLock, head, lock};
+use super::{Batch, Cursor, Files, Patience, Placement, WriterLock, head, lock};
 use crate::storage::{Access, Directory, OpenFile};
 use crate::{Error, Result};
 
@@ -20,7 +18,7 @@ pub(crate) struct Staging {
 }
 
 impl Staging {
-    pub fn begin(dir: Directory, ledger: LedgerId, patience: Duration) -> Result<Self> {
+    pub fn begin(dir: Directory, ledger: LedgerId, patience: &Patience) -> Result<Self> {
         check_vacant(&dir)?;
         dir.ensure_dir(Directory::ROOT)?;
         dir.ensure_dir(UNFINISHED_SEGMENTS)?;

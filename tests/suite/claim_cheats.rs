@@ -13,7 +13,7 @@ use crate::team::{Team, caveats};
 const NONE: [&str; 0] = [];
 
 fn inspect_log(task: &str, model: &str) -> String {
-    let eval = json!({"task": task, "model": model, "dataset": {"sample_ids": ["a"]}, "config": {}});
+    let eval = json!({"task": task, "model": model, "dataset": {"sample_ids": ["a"]}, "config": {}, "scorers": [{"name": "judge"}]});
     let sample = json!({"id": "a", "epoch": 1, "scores": {"judge": {"value": "C"}}});
     json!({"plan": {}, "eval": eval, "samples": [sample]}).to_string()
 }
@@ -124,8 +124,8 @@ fn someone_with_no_key_cannot_get_ahead_of_the_runner() {
     let as_runner = "--as runner --signing-key runner.key";
 
     team.plan("guarded", "--by runner --subject n=1");
-    team.is_refused("wrong_authority", |team| team.import("guarded --json", "id,outcome\na,pass\n")).says("local");
-    team.is_refused("wrong_authority", |team| team.run("claim start run guarded a --json"));
+    team.is_refused("not_authorised", |team| team.import("guarded --json", "id,outcome\na,pass\n")).says("local");
+    team.is_refused("not_authorised", |team| team.run("claim start run guarded a --json"));
     team.run("claim record run guarded a passed --as runner").exits(1);
     team.all_pass(&format!("guarded {as_runner}"));
     assert_eq!(caveats(&team.audit("guarded", 0)), NONE);

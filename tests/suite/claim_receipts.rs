@@ -101,7 +101,7 @@ fn anchored_needs_both_checkpoints_in_their_places_under_the_key() {
     let check = |held: &str| sandbox.run(&format!("claim check run e {held} --key {key} --json"));
     assert_eq!(check("--anchor anchor --checkpoint closed").exits(0).lines()[0]["anchored"], true);
     for (held, code, words) in [
-        ("--checkpoint closed", 0, "there is no anchor"),
+        ("--checkpoint closed", 0, "no anchor was checked"),
         ("--anchor early --checkpoint closed", 0, "does not cover the commit"),
         ("--anchor late --checkpoint closed", 0, "covers evidence too"),
         ("--anchor anchor --checkpoint late", 0, "does not cover the close"),

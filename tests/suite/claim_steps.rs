@@ -71,9 +71,9 @@ fn a_step_that_breaks_a_rule_is_refused_with_its_id_and_stores_nothing() {
         ("record run e a failed", "repeated_attempt", "a"),
         ("record run e b passed --metric tokens=11", "out_of_range", "b"),
     ] {
-        team.is_refused(code, |team| team.run(&format!("claim {arguments} --json"))).says(&format!(r#"\"{id}\""#));
+        team.is_refused(code, |team| team.run(&format!("claim {arguments} --json"))).says(&format!(r#""id":"{id}""#));
     }
-    team.is_refused("not_started", |team| team.import("e --json", "id,outcome\nb,pass\n"));
+    team.is_refused("not_started", |team| team.import("e --json", "id,outcome,tokens\nb,pass,1\n"));
     team.run("claim record run e b passed --duration -1").exits(2);
     team.run("claim close run e").exits(3);
     team.is_refused("experiment_closed", |team| team.run("claim record run e b passed --json"));

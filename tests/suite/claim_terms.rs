@@ -60,10 +60,10 @@ fn evidence_of_another_subject_is_refused_with_its_id() {
     let team = Team::new();
     team.plan("e", "--subject model=m1");
     let rows = "id,outcome,model\na,pass,m1\nb,pass,m2\n";
-    team.is_refused("other_subject", |team| team.import("e --json", rows)).says(r#"\"b\""#);
+    team.is_refused("other_subject", |team| team.import("e --json", rows)).says(r#""id":"b""#);
     team.is_refused("other_subject", |team| team.import("e --subject model=M1 --json", "id,outcome\na,pass\n"));
     let record = "claim record run e c passed --subject model=m2 --json";
-    team.is_refused("other_subject", |team| team.run(record)).says(r#"\"c\""#);
+    team.is_refused("other_subject", |team| team.run(record)).says(r#""id":"c""#).says("model=m2");
     team.import("e", "id,outcome,model\na,pass,m1\nb,pass,m1\nc,pass,\n").exits(0);
     assert_eq!(team.audit("e", 0)["subject"], json!({"model": "m1"}));
 }

@@ -51,6 +51,7 @@ mod rescue;
 mod rollout;
 mod sharing;
 mod subjects;
+mod turns;
 mod vectors;
 mod vouchers;
 mod witness_hosts;

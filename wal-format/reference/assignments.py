@@ -60,8 +60,9 @@ class Tally:
 
     def take_step(self, step: Step) -> None:
         if not (ending := step.ending):
-            self.unanswered_starts[step.id] += 1
-            if step.id not in self.attempts:
+            if step.id in self.attempts:
+                self.unanswered_starts[step.id] += 1
+            else:
                 self.rules.add("undeclared_assignment")
             return
         score = ending.score

@@ -8,9 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from bundle_types import NoBundle, load
 from figures import student_quantile
-from read_ledger import Fault
 from test_bundles import FIRST_VERSION, OUTCOMES, Edit, Json, agree, edit_at_random, sealbook, write
 
 
@@ -155,16 +153,6 @@ def edit_details(bundle: Json, random: Random) -> None:
             details["steps"][at:at] = [{"id": id, "ending": each} for each in steps]
 
 
-def has_undeclared_start(file: Path) -> bool:
-    """The two verifiers are known to differ on this: see `test_a_start_that_the_manifest_lacks`."""
-    try:
-        bundle = load(file.read_bytes())
-    except (Fault, NoBundle):
-        return False
-    steps = bundle.details.steps if bundle.details else []
-    return any(not step.ending and step.id not in bundle.manifest.assignments for step in steps)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_random_experiments_and_edits(tmp_path: Path, seed: int) -> None:
     experiment, random = random_experiment(tmp_path, seed), Random(seed)
@@ -178,8 +166,7 @@ def test_random_experiments_and_edits(tmp_path: Path, seed: int) -> None:
         if random.random() < 0.4:
             edit_at_random(random.choice([bundle, bundle["details"]]), random)
         file, given = write(tmp_path / "edited.json", json.dumps(bundle)), random.choice([[], experiment.key])
-        if not has_undeclared_start(file):
-            agree(file, *given)
+        agree(file, *given)
 
 
 BOTH_PASS = ["id,outcome,points", "a,passed,1", "b,passed,7"]
@@ -307,7 +294,6 @@ def test_an_empty_opening(plain: Experiment, tmp_path: Path, text: str, empty: b
     assert ("empty_opening" in judged(file)["caveats"]) == empty
 
 
-@pytest.mark.xfail(strict=True, reason="DOMAINS.md gives `unfinished_attempts` for it, and the product does not")
 def test_a_start_that_the_manifest_lacks(plain: Experiment, tmp_path: Path) -> None:
     file = edited(plain, tmp_path, lambda b: b["details"]["steps"].append({"id": "undeclared", "ending": None}))
     judged(file)

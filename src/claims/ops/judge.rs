@@ -41,9 +41,30 @@ pub struct Judged {
     pub rests_on: Basis,
     /// Whether any caveat makes the answer inconclusive.
     pub strict: bool,
+    /// Both facts for people, as in "complete; 3 of 120 failed".
+    pub summary: String,
+}
+
+fn both_facts(verdict: &Verdict) -> String {
+    let Verdict { assignments, missing, counts, .. } = verdict;
+    let evidence = match verdict.status {
+        Status::Invalid => "the evidence is invalid".into(),
+        _ if missing.len() == 1 => format!("incomplete, 1 of {assignments} has no result"),
+        _ if !missing.is_empty() => format!("incomplete, {} of {assignments} have no result", missing.len()),
+        Status::InconclusiveCoverage => "incomplete, attempts are withheld".into(),
+        Status::InconclusiveSufficiency => "complete, but short of required evidence".into(),
+        Status::Pass => "complete".into(),
+    };
+    let skipped = if counts.skipped > 0 { format!(", {} skipped", counts.skipped) } else { String::new() };
+    let short = if verdict.meets_min_score == Some(false) { "; the score misses its minimum" } else { "" };
+    format!("{evidence}; {} of {assignments} failed{skipped}{short}", counts.failed + counts.errored)
 }
 
 impl Judged {
+    fn new(verdict: Verdict, rests_on: Basis, strict: bool) -> Self {
+        Self { summary: both_facts(&verdict), verdict, rests_on, strict }
+    }
+
     fn conclusion(&self) -> Conclusion {
         let verdict = &self.verdict;
         // While results may still come, a low score is not the last word.
@@ -99,7 +120,7 @@ impl Operation for Check {
         let reader = reader_of(caller, &self.held, self.strict)?;
         let (verdict, rests_on) =
             check_from(&reader, &self.experiment, &self.held.into()).or_not_found(&self.experiment)?;
-        Ok(Judged { verdict, rests_on, strict: self.strict })
+        Ok(Judged::new(verdict, rests_on, self.strict))
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {
@@ -161,8 +182,8 @@ impl Operation for Export {
     type Answer = Judged;
 
     fn run(self, caller: &Caller) -> Outcome<Judged> {
-        let reader = reader_of(caller, &self.held, self.strict)?;
         let held = if self.sign { self.held.signed_now(caller)? } else { self.held };
+        let reader = reader_of(caller, &held, self.strict)?;
         let exported = export_from(&reader, &self.experiment, &held.into());
         let (verdict, rests_on, bundle) = exported.or_not_found(&self.experiment)?;
         if verdict.status != Status::Invalid {
@@ -171,7 +192,7 @@ impl Operation for Export {
                 writeln!(document)
             })?;
         }
-        Ok(Judged { verdict, rests_on, strict: self.strict })
+        Ok(Judged::new(verdict, rests_on, self.strict))
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {
@@ -199,7 +220,7 @@ impl Operation for Verify {
 
     fn run(mut self, _: &Caller) -> Outcome<Judged> {
         let verdict = self.bundle.parse(LARGEST_BUNDLE_MIB, |json| claims::verify_bundle(json, &self.held.into()))?;
-        Ok(Judged { verdict, rests_on: Basis::Bundle, strict: self.strict })
+        Ok(Judged::new(verdict, Basis::Bundle, self.strict))
     }
 
     fn conclusion(judged: &Judged) -> Conclusion {

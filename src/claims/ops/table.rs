@@ -23,12 +23,14 @@ names! {
     }
 }
 
+type NumberOf<'a> = dyn Fn(&Item) -> Option<f64> + 'a;
+
 /// A column, as the way to get its cell from an item.
 enum Cells<'a> {
     Text(fn(&Item) -> Option<&str>),
     Count(fn(&Item) -> u32),
     Flag(fn(&Item) -> bool),
-    Number(Box<dyn Fn(&Item) -> Option<f64> + 'a>),
+    Number(Box<NumberOf<'a>>),
 }
 
 fn columns(items: &Items) -> Vec<(String, Cells<'_>)> {

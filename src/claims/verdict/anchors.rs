@@ -131,7 +131,7 @@ impl Anchors {
         let is_trusted = !self.keys.is_empty() && verdict.status != Status::Invalid;
         let untrusted = if self.keys.is_empty() { "no key was supplied" } else { "the evidence is invalid" };
         let planned = match (&self.anchor, &proofs.commit) {
-            (None, _) => Some("there is no anchor"),
+            (None, _) => Some("no anchor was checked"),
             _ if !is_trusted => Some(untrusted),
             (_, None) => Some("the anchor does not cover the commit"),
             (Some(anchor), _) if first_evidence.is_some_and(|first| first < anchor.size()) => {

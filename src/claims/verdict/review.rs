@@ -124,7 +124,7 @@ impl<'a> Review<'a> {
     /// `whose` is the file or the assignment that gives a key of the subject this value.
     fn setting(&mut self, whose: &str, key: &str, value: &str) {
         if self.plan.terms.rules_out(key, value) {
-            self.reasons.note(Rule::OtherSubject, format!("{whose} ({key}={value})"));
+            self.reasons.note_other_subject(whose, key, value);
         }
         self.addition.marks.subject.insert((key.into(), value.into()));
     }

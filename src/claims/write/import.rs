@@ -9,7 +9,7 @@ use super::parts::{commit_in_parts, in_loads};
 use crate::claims::evidence::private;
 use crate::claims::plan::private_ids::PrivateIds;
 use crate::claims::records::{self, Attempts, Measured};
-use crate::claims::{Attempt, Claims, Field, Measures, ResultFile, Rule, Source, Terms};
+use crate::claims::{Attempt, Claims, Field, Measures, ResultFile, Source, Terms};
 use crate::{Digest, Error, Ledger, Result, Transaction};
 
 /// What [`import`] did.
@@ -102,7 +102,7 @@ fn preflight(claims: &Claims, experiment: &str, files: &[NewFile<'_>], authority
         // The notes do not say which assignment names a subject.
         for ((key, value), first) in &file.subject {
             if let Some(id) = first.as_ref().filter(|_| found.terms_or_none().rules_out(key, value)) {
-                review.reasons.note(Rule::OtherSubject, id);
+                review.reasons.note_other_subject(id, key, value);
             }
         }
         for attempt in file.rows.iter() {

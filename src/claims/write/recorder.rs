@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::claims::plan::private_ids::PrivateIds;
 use crate::claims::records::{Finished, Started};
-use crate::claims::{Attempt, Claims, Measures};
+use crate::claims::{Attempt, Claims, Measures, ResultFile};
 use crate::{Ledger, Result, Transaction};
 
 /// Makes the transactions that record an experiment's attempts one at a time. Commit each, or submit it to keep many in
@@ -74,6 +74,13 @@ impl Recorder {
             metrics,
             subject,
         })
+    }
+
+    /// Gives the result of each attempt in a file, with its measures. It is for a runner that reports a piece of its usual
+    /// file as each attempt ends. Unlike an import, doing it twice counts twice.
+    pub fn finished_in<'a>(&'a self, file: &'a ResultFile) -> impl Iterator<Item = Transaction> + 'a {
+        let finished = |row| self.finished(file.rows.get(row).into_owned(), file.rows.measures(row));
+        (0..file.rows.len()).map(finished)
     }
 
     fn stored_id(&self, id: String) -> String {

@@ -38,11 +38,11 @@ pub fn section(heading: &str, first: &[String], total: u64, command: Option<Stri
     }
 }
 
-pub fn describe(Judged { verdict, .. }: &Judged, rest: Rest<'_>, text: &mut Text) {
+pub fn describe(Judged { verdict, summary, .. }: &Judged, rest: Rest<'_>, text: &mut Text) {
     if verdict.assignments == 0 {
         text.line(format_args!("### {}", code(verdict.status.name())));
     } else {
-        text.line(format_args!("### {}: {}", code(&verdict.experiment), words::both_facts(verdict)));
+        text.line(format_args!("### {}: {summary}", code(&verdict.experiment)));
         text.line("");
         describe_facts(verdict, text);
     }

@@ -12,7 +12,7 @@ pub fn describe(judged: &Judged, rest: Rest<'_>, text: &mut Text) {
         text.line(verdict.status);
         return describe_reasons(verdict, rest, text);
     }
-    text.line(format_args!("{}: {}", verdict.status, words::both_facts(verdict)));
+    text.line(format_args!("{}: {}", verdict.status, judged.summary));
     text.line("The status says whether the evidence is complete, not whether the assignments passed.");
     describe_plan(verdict, text);
     describe_counts(verdict, text);
@@ -109,7 +109,7 @@ fn describe_reasons(verdict: &Verdict, rest: Rest<'_>, text: &mut Text) {
     }
 }
 
-fn describe_trust(Judged { verdict, rests_on, strict }: &Judged, text: &mut Text) {
+fn describe_trust(Judged { verdict, rests_on, strict, .. }: &Judged, text: &mut Text) {
     match &verdict.receipt {
         Some(receipt) => text.field("receipt", receipt.evidence_digest),
         None => text.field("receipt", "none: still open"),

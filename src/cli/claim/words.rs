@@ -3,27 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::claims::{Figure, Status, Verdict};
+use crate::claims::{Figure, Verdict};
 use crate::cli::output::{count, list};
 
 /// A list shows so many, and the command for the rest.
 pub const SHOWN: usize = 10;
-
-/// Both facts, as in "complete; 3 of 120 failed".
-pub fn both_facts(verdict: &Verdict) -> String {
-    let Verdict { assignments, missing, counts, .. } = verdict;
-    let evidence = match verdict.status {
-        Status::Invalid => "the evidence is invalid".into(),
-        _ if missing.len() == 1 => format!("incomplete, 1 of {assignments} has no result"),
-        _ if !missing.is_empty() => format!("incomplete, {} of {assignments} have no result", missing.len()),
-        Status::InconclusiveCoverage => "incomplete, attempts are withheld".into(),
-        Status::InconclusiveSufficiency => "complete, but short of required evidence".into(),
-        Status::Pass => "complete".into(),
-    };
-    let skipped = if counts.skipped > 0 { format!(", {} skipped", counts.skipped) } else { String::new() };
-    let short = if verdict.meets_min_score == Some(false) { "; the score misses its minimum" } else { "" };
-    format!("{evidence}; {} of {assignments} failed{skipped}{short}", failures(verdict))
-}
 
 pub fn failures(verdict: &Verdict) -> u64 {
     verdict.counts.failed + verdict.counts.errored

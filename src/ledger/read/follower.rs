@@ -157,10 +157,13 @@ impl Iterator for Follower {
 
     fn next(&mut self) -> Option<Result<Entry>> {
         loop {
-            match self.try_next().transpose() {
-                None => thread::sleep(POLL),
-                outcome => return outcome,
+            if let Some(outcome) = self.try_next().transpose() {
+                return Some(outcome);
             }
+            if let Err(interrupted) = self.reader.options.patience.check() {
+                return Some(Err(interrupted));
+            }
+            thread::sleep(POLL);
         }
     }
 }

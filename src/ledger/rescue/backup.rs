@@ -38,7 +38,7 @@ impl Reader {
     /// [`Error::Occupied`](crate::Error::Occupied), or whatever else keeps the ledger from verifying.
     pub fn backup(&self, destination: impl AsRef<Path>) -> Result<Backup> {
         let dir = self.options.directory(destination.as_ref())?;
-        let mut staging = Staging::begin(dir, self.files.ledger, self.options.lock_wait)?;
+        let mut staging = Staging::begin(dir, self.files.ledger, &self.options.patience)?;
         let mut found = Verification::clean();
         let mut material = Recorded::default();
         let verified = self.verify_into(&mut found, &mut |batch| {

@@ -74,7 +74,7 @@ impl Options {
     /// [`Error::NeedsUpgrade`] if what would be kept is not understood. After any other error, run it again.
     pub fn repair(&self, path: impl AsRef<Path>, copy: Option<&Path>) -> Result<Repair> {
         let job = Job::new(self, path.as_ref(), copy)?;
-        let lock = WriterLock::acquire(&job.files.dir, self.lock_wait)?;
+        let lock = WriterLock::acquire(&job.files.dir, &self.patience)?;
         let (plan, salvage) = job.plan()?;
         if !plan.damage.is_empty() {
             cache::clear(&job.files.dir)?;

@@ -91,7 +91,7 @@ impl<'a> Restoring<'a> {
         ledger: LedgerId,
         mut next: impl FnMut() -> Result<Option<Batch>> + Send,
     ) -> Result<Self> {
-        let mut staging = Staging::begin(options.directory(path)?, ledger, options.lock_wait)?;
+        let mut staging = Staging::begin(options.directory(path)?, ledger, &options.patience)?;
         let mut found = Verification::clean();
         let mut last_batch_start = Cursor::default();
         // Checking, writing and replaying overlap. Nothing that is written counts until all three are done.

@@ -11,7 +11,8 @@ use crate::storage::Directory;
 use crate::wal::Files;
 
 /// A way to a ledger, for long work that writes only now and then. A [`Ledger`] is one, and keeps
-/// its lock throughout. An [`OnDemand`] lets other writers in between the writes.
+/// its lock throughout. An [`OnDemand`] lets other writers in between the writes, and a
+/// [`TakingTurns`](crate::TakingTurns) whenever one waits.
 pub trait Access: Sync {
     /// Runs `job` with the ledger open.
     ///
@@ -44,19 +45,33 @@ impl Options {
     }
 }
 
-impl Access for OnDemand {
-    fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+impl OnDemand {
+    pub(super) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(super) fn open(&self) -> Result<Ledger> {
         let files = Files::identify(self.dir.clone()?)?;
         // It never waits, since in a forked child the thread that holds the lock may be gone.
-        let ledger = match self.kept.try_lock().and_then(|mut kept| kept.take()) {
-            Some(kept) => Ledger::reopen(&self.options, files, kept)?,
-            None => Ledger::open(&self.options, files)?,
-        };
-        let done = job(&ledger)?;
+        match self.kept.try_lock().and_then(|mut kept| kept.take()) {
+            Some(kept) => Ledger::reopen(&self.options, files, kept),
+            None => Ledger::open(&self.options, files),
+        }
+    }
+
+    pub(super) fn close(&self, ledger: Ledger) -> Result<()> {
         let closed = ledger.close_and_keep()?;
         if let Some(mut kept) = self.kept.try_lock() {
             *kept = closed;
         }
-        Ok(done)
+        Ok(())
+    }
+}
+
+impl Access for OnDemand {
+    fn with<T>(&self, job: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+        let ledger = self.open()?;
+        let done = job(&ledger)?;
+        self.close(ledger).map(|()| done)
     }
 }

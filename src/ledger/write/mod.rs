@@ -19,14 +19,17 @@ pub(super) mod open;
 mod prepared;
 mod renew;
 mod rollout;
+mod taking_turns;
 mod ticket;
 mod transaction;
+pub(crate) mod turn;
 mod writer;
 
 pub use access::{Access, OnDemand};
 pub use background::QueueFull;
 pub use counters::Counters;
 pub use handle::Ledger;
+pub use taking_turns::TakingTurns;
 pub use ticket::{Receipt, Ticket};
 pub use transaction::Transaction;
 pub use writer::Recovery;

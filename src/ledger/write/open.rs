@@ -31,7 +31,7 @@ impl Options {
         let dir = self.directory(path.as_ref())?;
         let ledger = LedgerId::from_bytes(dir.random()?);
         let content = self.first_transaction(ledger)?;
-        let mut staging = Staging::begin(dir, ledger, self.lock_wait)?;
+        let mut staging = Staging::begin(dir, ledger, &self.patience)?;
         staging.write_first(&TransactionView::unsigned(&content).map_err(Error::invalid)?)?;
         let (files, lock) = staging.finish()?;
         Ledger::open_locked(self, files, lock)
@@ -93,13 +93,13 @@ impl Options {
 
 impl Ledger {
     pub(super) fn open(options: &Options, files: Files) -> Result<Self> {
-        let lock = WriterLock::acquire(&files.dir, options.lock_wait)?;
+        let lock = WriterLock::acquire(&files.dir, &options.patience)?;
         Self::open_locked(options, files, lock)
     }
 
     /// Like [`open`](Self::open), with no replay if the log still ends where `kept` does.
     pub(super) fn reopen(options: &Options, files: Files, kept: Kept) -> Result<Self> {
-        let lock = WriterLock::acquire(&files.dir, options.lock_wait)?;
+        let lock = WriterLock::acquire(&files.dir, &options.patience)?;
         let Kept { state, last_batch_start, renewal } = kept;
         match tail_after(&files, last_batch_start, state.tip) {
             Some(tail) => Self::open_at(options, files, lock, End { state, tail, last_batch_start, renewal }),

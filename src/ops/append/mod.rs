@@ -12,8 +12,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::lines::Lines;
-use self::turn::{TURN, Turns};
+use self::turn::Turns;
 use crate::events::Event;
+use crate::ledger::Turn;
 use crate::operation::{Caller, File, Listener, Needs, Outcome, Stream};
 use crate::{Conclusion, Error, Ledger, Receipt, Result, Ticket};
 
@@ -120,7 +121,7 @@ impl Pipeline<'_> {
                 self.end_turn()?;
                 continue;
             } else {
-                TURN
+                Turn::SHORTEST
             };
             match source.recv_timeout(patience) {
                 Ok(lines) => return lines.map(Some),

@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::ledger::Turn;
 use crate::operation::{Caller, Outcome};
 use crate::{Ledger, Options, Result};
 
-/// How often an idle `append` looks for a writer that is waiting, and its shortest turn at the lock.
-pub const TURN: Duration = Duration::from_millis(10);
 /// The lock is given up after this many idle turns, even if nobody is seen to wait for it.
 const IDLE_TURNS: u32 = 20;
 const LONGEST_TURN: Duration = Duration::from_secs(1);
@@ -20,14 +19,6 @@ pub enum Turns<'a> {
         path: &'a Path,
         current: Option<Box<Turn>>,
     },
-}
-
-/// A spell of holding the lock.
-pub struct Turn {
-    ledger: Ledger,
-    began: Instant,
-    /// Longer for a ledger that is slow to open, so that opening never takes most of the time.
-    length: Duration,
 }
 
 impl<'a> Turns<'a> {
@@ -44,10 +35,7 @@ impl<'a> Turns<'a> {
             Self::Needless(ledger) => Ok(ledger),
             Self::Taken { current: Some(turn), .. } => Ok(&turn.ledger),
             Self::Taken { options, path, current } => {
-                let asked = Instant::now();
-                let ledger = options.open(path)?;
-                let length = asked.elapsed().clamp(TURN, 25 * TURN);
-                Ok(&current.insert(Box::new(Turn { ledger, began: Instant::now(), length })).ledger)
+                Ok(&current.insert(Box::new(Turn::begin(|| options.open(path))?)).ledger)
             }
         }
     }
@@ -59,7 +47,7 @@ impl<'a> Turns<'a> {
     pub fn is_over(&self, idle_since: Instant) -> bool {
         let Self::Taken { current: Some(turn), .. } = self else { return false };
         let has_idled = idle_since.elapsed() >= IDLE_TURNS * turn.length;
-        has_idled || (turn.began.elapsed() >= turn.length && turn.ledger.is_wanted())
+        has_idled || turn.is_due()
     }
 
     /// Whether another writer waits behind input that never pauses.

@@ -10,7 +10,11 @@ use super::log::Log;
 use super::sample::{Failure, Sample};
 use crate::claims::write::IDENTITY_GROUP;
 use crate::claims::{Attempt, Claim, Measures, Outcome, Terms};
-use crate::domain::{quoted, some_of};
+use crate::domain::{check_name, quoted, some_of};
+
+/// So many of a sample's scores become its metrics, besides those that are committed.
+const MOST_SCORES: usize = 64;
+const FIELDS_NAMED: usize = 8;
 
 /// What is worth one warning, however many samples it holds for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,10 +54,7 @@ pub(super) fn read(
         id_kinds.check(&sample.id)?;
         sample.name_only_score(header.totals().next().map(Total::scorer).unwrap_or_default());
         reading.add(&sample)?;
-        let scores = terms.metrics.keys().filter_map(|name| Some((name, sample.score(name)?)));
-        reading
-            .report
-            .measured(sample.seconds(), scores.fold(Measures::default(), |all, (name, value)| all.with(name, value)));
+        reading.report.measured(sample.seconds(), scores_of(&sample, terms));
     }
     reading.add_early_stops()?;
     log.check_ids(reading.report.ids())?;
@@ -63,6 +64,12 @@ pub(super) fn read(
     reading.warn_of_remarks();
     reading.compare_totals();
     Ok(reading.report)
+}
+
+fn scores_of(sample: &Sample, terms: &Terms) -> Measures {
+    let fields = sample.fields(MOST_SCORES).into_iter().filter(|field| check_name("", field).is_ok());
+    let scores = fields.chain(terms.metrics.keys().cloned()).filter_map(|field| Some((sample.score(&field)?, field)));
+    scores.fold(Measures::default(), |all, (score, field)| all.with(field, score))
 }
 
 impl<'a> Reading<'a> {
@@ -121,7 +128,7 @@ impl<'a> Reading<'a> {
                 if score.is_none() {
                     self.remark(Remark::Unscored, &id);
                     if self.other_fields.is_empty() {
-                        self.other_fields = sample.some_fields();
+                        self.other_fields = sample.fields(FIELDS_NAMED);
                     }
                 }
                 score::attempt(id, score, self.claim)

@@ -75,14 +75,13 @@ impl Sample {
         first_entry(self.value_of(scorer)?).map(|(key, _)| key)
     }
 
-    /// Some of the fields that a claim could score this sample by.
-    pub fn some_fields(&self) -> Vec<String> {
-        const MOST_FIELDS: usize = 8;
+    /// The first of the fields that a claim could score this sample by.
+    pub fn fields(&self, most: usize) -> Vec<String> {
         let fields_of = |scorer: &String| match self.value_of(scorer).and_then(entries) {
-            Some(values) => values.keys().take(MOST_FIELDS).map(|key| format!("{scorer}.{key}")).collect(),
+            Some(values) => values.keys().take(most).map(|key| format!("{scorer}.{key}")).collect(),
             None => vec![scorer.clone()],
         };
-        self.scorers().flat_map(fields_of).take(MOST_FIELDS).collect()
+        self.scorers().flat_map(fields_of).take(most).collect()
     }
 
     /// The private fields that every try of the sample shares.

@@ -1,0 +1,42 @@
+"""An append-only ledger that can prove nothing was lost, left out or rewritten.
+
+    with sealbook.open("run", create=True) as ledger:
+        ledger.append("training", {"step": 1})
+        nightly = ledger.claims.commit("nightly", ["a", "b"])
+        nightly.record("a", "passed")
+        print(nightly.check().missing)
+
+`sealbook.aio` has the same for asyncio, and `sealbook.answers` the type of every answer.
+"""
+
+from ._answer import Answer
+from ._claims import Claims, verify_bundle
+from ._experiment import Attempt, Experiment
+from ._ledger import Event, Ledger, open
+from ._material import Material
+from ._native import __version__
+from ._operations import Operations
+from ._proofs import Proofs, check_proof, keygen
+from .errors import BadInput, CouldNotAct, Error, Inconclusive, Refused
+
+__all__ = [
+    "Answer",
+    "Attempt",
+    "BadInput",
+    "Claims",
+    "CouldNotAct",
+    "Error",
+    "Event",
+    "Experiment",
+    "Inconclusive",
+    "Ledger",
+    "Material",
+    "Operations",
+    "Proofs",
+    "Refused",
+    "__version__",
+    "check_proof",
+    "keygen",
+    "open",
+    "verify_bundle",
+]

@@ -1,0 +1,157 @@
+"""The same interface for asyncio. Each call waits on a thread, so the event loop runs on and tasks share syncs.
+
+    async with await sealbook.aio.open("run", create=True) as ledger:
+        await ledger.append("training", {"step": 1})
+
+Cancelling a task does not take back a write that has begun. For any other operation, use
+`await asyncio.to_thread(ledger.blocking.ops.verify)`.
+"""
+
+import asyncio
+import functools
+import itertools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from . import _claims, _experiment, _ledger, _material, _proofs, answers, requests
+
+__all__ = ["Attempt", "Claims", "Experiment", "Ledger", "Material", "Proofs", "open"]
+
+_Blocking = TypeVar("_Blocking")
+_Result = TypeVar("_Result")
+_Wrapper = TypeVar("_Wrapper")
+_Parameters = ParamSpec("_Parameters")
+
+_ITEMS_AT_ONCE = 256
+_SECONDS_BETWEEN_LOOKS = 0.02
+
+
+class _Async(Generic[_Blocking]):
+    def __init__(self, blocking: _Blocking) -> None:
+        self.blocking = blocking
+
+    def __repr__(self) -> str:
+        return repr(self.blocking).replace("<sealbook.", "<sealbook.aio.", 1)
+
+
+def _wrapping(
+    wrap: Callable[[_Result], _Wrapper], method: Callable[Concatenate[_Blocking, _Parameters], _Result]
+) -> Callable[Concatenate[_Async[_Blocking], _Parameters], Coroutine[Any, Any, _Wrapper]]:
+    async def call(self: _Async[_Blocking], /, *values: _Parameters.args, **named: _Parameters.kwargs) -> _Wrapper:
+        return wrap(await asyncio.to_thread(method, self.blocking, *values, **named))
+
+    functools.update_wrapper(call, method)
+    return call
+
+
+def _awaited(
+    method: Callable[Concatenate[_Blocking, _Parameters], _Result],
+) -> Callable[Concatenate[_Async[_Blocking], _Parameters], Coroutine[Any, Any, _Result]]:
+    return _wrapping(lambda result: result, method)
+
+
+async def _each(items: Iterator[_Result]) -> AsyncIterator[_Result]:
+    while some := await asyncio.to_thread(lambda: list(itertools.islice(items, _ITEMS_AT_ONCE))):
+        for item in some:
+            yield item
+
+
+class Attempt(_Async[_experiment.Attempt]):
+    """For `async with`, which gives the `sealbook.Attempt` whose outcome you set."""
+
+    async def __aenter__(self) -> _experiment.Attempt:
+        return await asyncio.to_thread(self.blocking.__enter__)
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        await asyncio.to_thread(self.blocking.__exit__, kind, error, traceback)
+
+
+class Experiment(_Async[_experiment.Experiment]):
+    """As `sealbook.Experiment`."""
+
+    start = _awaited(_experiment.Experiment.start)
+    record = _awaited(_experiment.Experiment.record)
+    import_files = _awaited(_experiment.Experiment.import_files)
+    check = _awaited(_experiment.Experiment.check)
+    close = _awaited(_experiment.Experiment.close)
+    export = _awaited(_experiment.Experiment.export)
+
+    def attempt(self, id: str) -> Attempt:
+        """A block that is recorded as started when it begins, and as finished when it ends."""
+        return Attempt(self.blocking.attempt(id))
+
+    def items(self, *only: requests.Only, reveal: bool = False) -> AsyncIterator[answers.Item]:
+        """Its assignments by id, or only those of some kinds."""
+        return _each(self.blocking.items(*only, reveal=reveal))
+
+
+class Claims(_Async[_claims.Claims]):
+    """As `sealbook.Claims`, with `get` in the place of `[…]`."""
+
+    commit = _wrapping(Experiment, _claims.Claims.commit)
+    get = _wrapping(Experiment, _claims.Claims.__getitem__)
+    list = _awaited(_claims.Claims.list)
+    diff = _awaited(_claims.Claims.diff)
+
+
+class Material(_Async[_material.Material]):
+    """As `sealbook.Material`."""
+
+    put = _awaited(_material.Material.put)
+    get = _awaited(_material.Material.get)
+    save = _awaited(_material.Material.save)
+    list = _awaited(_material.Material.list)
+    forget = _awaited(_material.Material.forget)
+
+
+class Proofs(_Async[_proofs.Proofs]):
+    """As `sealbook.Proofs`."""
+
+    checkpoint = _awaited(_proofs.Proofs.checkpoint)
+    inclusion = _awaited(_proofs.Proofs.inclusion)
+    consistency = _awaited(_proofs.Proofs.consistency)
+
+
+class Ledger(_Async[_ledger.Ledger]):
+    """As `sealbook.Ledger`, which is its attribute `blocking`."""
+
+    append = _awaited(_ledger.Ledger.append)
+    append_many = _awaited(_ledger.Ledger.append_many)
+    commit = _awaited(_ledger.Ledger.commit)
+    version = _awaited(_ledger.Ledger.version)
+    close = _awaited(_ledger.Ledger.close)
+
+    def __init__(self, blocking: _ledger.Ledger) -> None:
+        super().__init__(blocking)
+        self.claims = Claims(blocking.claims)
+        self.material = Material(blocking.material)
+        self.proofs = Proofs(blocking.proofs)
+
+    async def events(
+        self, stream: str | None = None, *, start: int = 0, follow: bool = False
+    ) -> AsyncIterator[_ledger.Event]:
+        """The events of one stream or of all, in order. With `follow` it never ends."""
+        call = self.blocking._call_for_events(stream, start, follow)
+        # A thread that waited for the next event could not be cancelled, so each wait is short.
+        while (texts := await asyncio.to_thread(call.some, _SECONDS_BETWEEN_LOOKS)) is not None:
+            for event in _ledger.events_in(texts, stream):
+                yield event
+
+    async def __aenter__(self) -> "Ledger":  # noqa: PYI034, since Python 3.10 has no Self
+        return self
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self.close()
+
+
+def _opening(
+    blocking: Callable[_Parameters, _ledger.Ledger],
+) -> Callable[_Parameters, Coroutine[Any, Any, Ledger]]:
+    @functools.wraps(blocking)
+    async def call(*values: _Parameters.args, **named: _Parameters.kwargs) -> Ledger:
+        return Ledger(await asyncio.to_thread(blocking, *values, **named))
+
+    return call
+
+
+open = _opening(_ledger.open)

@@ -1,0 +1,307 @@
+"""The types of the parts of requests. `bindings/python/generate.py` writes this file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypedDict
+
+from ._values import File
+
+
+class Held(TypedDict, total=False):
+    """What an auditor holds from elsewhere."""
+
+    checkpoint: str | None
+    keys: Sequence[str]
+    origins: Sequence[str]
+    root_key: str | None
+
+
+class CapabilityId(TypedDict, total=False):
+    """The name and version of a capability, shown as `name/version`."""
+
+    name: str
+    version: int
+
+
+Direction = Literal["higher", "lower"]
+
+Format = Literal[
+    "junit",
+    "swebench",
+    "inspect",
+    "jsonl",
+    "csv",
+    "list",
+    "json",
+    "pytest",
+    "nextest",
+    "trx",
+    "nunit",
+    "xunit",
+    "ctrf",
+    "gotest",
+    "tap",
+    "parquet",
+    "xlsx",
+]
+
+
+class Layout(TypedDict, total=False):
+    """How to read a file."""
+
+    format: Format | None
+    id_fields: Sequence[str]
+
+
+class Scale(TypedDict, total=False):
+    """The range of a metric. Lower is better if `best` is below `worst`."""
+
+    best: float
+    worst: float
+
+
+Repeats = Literal["worst", "best", "single"]
+
+
+class Folder(TypedDict, total=False):
+    """Files among which some are result files. The others are named, and left out."""
+
+    files: Sequence[File]
+    name: str
+
+
+Outcome = Literal["unfinished", "skipped", "passed", "failed", "errored"]
+
+Only = Literal["missing", "failed", "errored", "passed", "skipped", "flaky", "unfinished"]
+
+TableFormat = Literal["csv", "parquet"]
+
+
+class ClaimHeld(TypedDict, total=False):
+    """What the caller holds from elsewhere."""
+
+    anchor: str | None
+    checkpoint: str | None
+    keys: Sequence[str]
+    origins: Sequence[str]
+
+
+class EvidenceRef(TypedDict, total=False):
+    """Names evidence that is held elsewhere, or as retained material. It never changes."""
+
+    digest: str
+    evidence_id: str
+    media_type: str
+    producer: str
+
+
+EffectKind = Literal["block_route", "invalidate_hypothesis", "warn", "prefer_route", "revoke"]
+
+
+class EffectSpec(TypedDict, total=False):
+    """A change to FOG."""
+
+    kind: EffectKind
+    replaces: Sequence[str]
+
+
+class Scope(TypedDict, total=False):
+    """The workers that an effect applies to."""
+
+    checkpoint_lineage: Sequence[str]
+    context_labels: Sequence[str]
+    environment_fingerprint: str
+
+
+SupportClass = Literal["receipt_supported", "inferred", "unsupported"]
+
+AdmissionVerdict = Literal["admitted", "rejected"]
+
+
+class Admission(TypedDict, total=False):
+    """An authority's answer to a proposal."""
+
+    admission_id: str
+    admission_sequence: int
+    authority: str
+    authorized_effect: EffectSpec | None
+    authorized_scope: Scope | None
+    evidence_refs: Sequence[EvidenceRef]
+    proposal_id: str
+    support_class: SupportClass
+    verdict: AdmissionVerdict
+
+
+ElementKind = Literal["node", "edge", "hypothesis"]
+
+
+class Address(TypedDict, total=False):
+    """One element of a topology."""
+
+    element_id: str
+    element_kind: ElementKind
+    topology_ref: str
+
+
+class Proposal(TypedDict, total=False):
+    """A worker's request for a change. If it is admitted, its id is that of the effect."""
+
+    applicability: Scope
+    base_fog_version: int
+    dependency_effect_ids: Sequence[str]
+    episode_id: str
+    evidence_refs: Sequence[EvidenceRef]
+    predicted_consequence: str
+    proposal_id: str
+    proposed_effect: EffectSpec
+    summary: str
+    target_addresses: Sequence[Address]
+    worker_id: str
+
+
+MutationState = Literal["at_checkpoint", "mutating"]
+
+
+class Footprint(TypedDict, total=False):
+    """Where a worker is, and what it plans."""
+
+    checkpoint_id: str
+    checkpoint_lineage: Sequence[str]
+    context_labels: Sequence[str]
+    effect_dependencies: Sequence[str]
+    environment_fingerprint: str
+    episode_id: str
+    hypothesis_dependencies: Sequence[str]
+    known_fog_version: int
+    mutation_state: MutationState
+    planned_addresses: Sequence[Address]
+    topology_ref: str
+    worker_id: str
+
+
+class Effect(TypedDict, total=False):
+    """An admitted change."""
+
+    admission_id: str
+    authority: str
+    dependency_effect_ids: Sequence[str]
+    effect_id: str
+    evidence_ids: Sequence[str]
+    kind: EffectKind
+    replaces: Sequence[str]
+    scope: Scope
+    seq: int
+    summary: str
+    target_addresses: Sequence[Address]
+    version: int
+    worker_id: str
+
+
+Ending = Literal["superseded", "revoked", "dependency_revoked"]
+
+
+class Withdrawal(TypedDict, total=False):
+    """The end of an effect."""
+
+    by: str
+    cause: Ending
+    effect_id: str
+    version: int
+
+
+class Patch(TypedDict, total=False):
+    """The changes that one footprint meets, and that its worker has yet to be given."""
+
+    effects: Sequence[Effect]
+    footprint: str
+    requires_replan: bool
+    version: int
+    withdrawn: Sequence[Withdrawal]
+    worker_id: str
+
+
+class EntityRef(TypedDict, total=False):
+    """Names an entity in every revision of its partition."""
+
+    entity: str
+    map: str
+    partition: str
+
+
+SemanticKind = Literal["experience", "hypothesis", "executed_future"]
+
+
+class SemanticRecord(TypedDict, total=False):
+    """Something learned in an episode. It has no field for reasoning or payloads."""
+
+    authority: str
+    cues: Sequence[Any]
+    entities: Sequence[EntityRef]
+    episode_id: str
+    evidence_refs: Sequence[EvidenceRef]
+    kind: SemanticKind
+    producer: str
+    record_id: str
+
+
+Transition = Literal["support", "contradict", "stale", "refresh", "complete", "diverge", "supersede", "revoke"]
+
+
+class LifecycleEvent(TypedDict, total=False):
+    """One change to a record's standing."""
+
+    authority: str
+    episode_id: str
+    event_id: str
+    evidence_refs: Sequence[EvidenceRef]
+    record_id: str
+    successor: str | None
+    transition: Transition
+
+
+Class = Literal["active", "speculative", "stale", "contradicted", "superseded", "revoked"]
+
+
+class Query(TypedDict, total=False):
+    """Asks for the entries that have every one of some cues."""
+
+    classes: Sequence[Class]
+    cues: Sequence[Any]
+    limit: int
+
+
+class RetrievalQuery(TypedDict, total=False):
+    """Asks for the eligible entries that best fit some seeds."""
+
+    byte_budget: int
+    eligible: Query
+    seeds: Sequence[Any]
+
+
+class ListedFile(TypedDict, total=False):
+    """One of the files that a spec lists."""
+
+    executable: bool
+    file: File
+
+
+class SpecFile(TypedDict, total=False):
+    """A spec in TOML, with the files that it lists."""
+
+    files: Sequence[ListedFile]
+    name: str
+    text: str
+
+
+class Case(TypedDict, total=False):
+    """An object with a list of `actions` and any other keys, of at most 4 MiB."""
+
+    actions: Sequence[Any]
+
+
+class Promotion(TypedDict, total=False):
+    """A gate's receipt, signed by the release authority. Serialise it as JSON."""
+
+    promoted: Any
+    signature: str
