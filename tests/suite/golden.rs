@@ -9,13 +9,14 @@ use crate::support::Sandbox;
 fn copy() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1"), ".");
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/claims-2"), ".");
     sandbox
 }
 
 #[test]
 fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
     let (sandbox, mut types) = (copy(), BTreeSet::new());
-    for name in ["engine", "domains"] {
+    for name in ["engine", "domains", "terms"] {
         let expected: Value = serde_json::from_slice(&sandbox.read(&format!("{name}.json"))).unwrap();
         let found = sandbox.json(&format!("verify {name}"), 0);
         assert_eq!((&found["status"], &found["findings"]), (&json!("ok"), &json!([])));
@@ -30,8 +31,8 @@ fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
         let states = &sandbox.json(&format!("replay {name} --at {}", entries.len() - 1), 0)["states"];
         assert_eq!(*states, expected["states"]);
     }
-    // The ledger's own, and those of events, claims, FOG, witnesses and evolution.
-    assert_eq!(types.len(), 12 + 1 + 7 + 11 + 6 + 8);
+    // The ledger's own, and those of events, both versions of claims, FOG, witnesses and evolution.
+    assert_eq!(types.len(), 12 + 1 + 7 + 7 + 11 + 6 + 8);
 }
 
 #[test]
@@ -48,6 +49,9 @@ fn each_document_still_checks() {
     run(&format!("check-proof documents/inclusion.tlog-proof {trust}"));
     run("evolve check-promotion documents/promotion.json --key documents/release.vkey");
     assert_eq!(run("claim verify documents/bundle.json --key documents/log.vkey")["anchored"], true);
+    let with_terms = run("claim verify documents/terms.json --key documents/terms.vkey");
+    assert_eq!((&with_terms["anchored"], &with_terms["score"]), (&json!(true), &json!(0.5)));
+    assert_eq!(sandbox.run("claim items terms tuesday --only failed --reveal").exits(0).text(), "a#1\n");
     #[cfg(feature = "mirror")]
     {
         let url = format!("file://{}", sandbox.path("mirror").display());
@@ -91,9 +95,8 @@ fn a_stored_voucher_never_turns_false() {
     let sandbox = Sandbox::new();
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/vouched-cache-1"), "run");
     let found = sandbox.json("verify run", 0);
-    let [recomputed, of_others] =
-        ["recomputed", "of_other_programs"].map(|key| found["vouchers"][key].as_u64().unwrap());
-    assert_eq!((&found["findings"], recomputed + of_others), (&json!([]), 1));
+    assert_eq!(found["findings"], json!([]));
+    assert_eq!(found["vouchers"]["recomputed"], 1, "the layout has changed, so add a golden voucher that has the new one");
     sandbox.feed("append run --stream later", "1\n").exits(0);
     sandbox.run("verify run").exits(0);
 }
