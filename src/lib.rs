@@ -52,7 +52,7 @@
 //! | audit, sign and prove | [`Options::verify`], [`proof`] |
 //! | back up and repair | [`Reader::backup`], [`Options::repair`] |
 //! | test recovery | [`sim`] |
-//! | store JSON in named streams | [`events`] |
+//! | store events in streams, and find them by type and tag | [`events`] |
 //! | show that every planned item has a result | [`claims`] |
 //! | coordinate parallel workers | [`fog`] |
 //! | keep counterexamples, and gate releases on them | [`witness`], [`program`] |
@@ -132,7 +132,7 @@ impl Options {
     /// The defaults, with the reducers of every built-in domain. The `sealbook` binary uses these.
     pub fn built_in() -> Self {
         Self::new()
-            .built_in_reducer::<events::Streams>()
+            .built_in_reducer::<events::Events>()
             .built_in_reducer::<claims::Claims>()
             .built_in_reducer::<fog::Fog>()
             .built_in_reducer::<witness::Witnesses>()

@@ -1,6 +1,6 @@
 """The Python package beside sqlite3, and pytest with and without the plugin. Install a release wheel first.
 
-python benches/python/compare.py [appends] [pytest] [import]
+python benches/python/compare.py [appends] [pytest] [import] [eventsourcing]
 """
 
 import itertools
@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import UUID
 
 import sealbook
 
@@ -137,7 +138,48 @@ def importing() -> None:
     show("Starting Python, and importing sealbook too", pairs)
 
 
+def aggregates(directory: Path, module: str) -> tuple[float, float]:
+    """Seconds to save 300 aggregates of ten events, one event at a time, and to load each five times."""
+    from eventsourcing.application import Application
+    from eventsourcing.domain import Aggregate
+
+    where = str(directory / "store")
+    application = Application[UUID]({"PERSISTENCE_MODULE": module, "SEALBOOK_LEDGER": where, "SQLITE_DBNAME": where})
+    all_of_them = [Aggregate() for _ in range(300)]
+    began = time.perf_counter()
+    for step in range(10):
+        for aggregate in all_of_them:
+            if step > 0:
+                aggregate.trigger_event(Aggregate.Event)
+            application.save(aggregate)
+    saved = time.perf_counter()
+    for aggregate in all_of_them * 5:
+        loaded: Aggregate = application.repository.get(aggregate.id)
+        assert loaded.version == 10
+    seconds = saved - began, time.perf_counter() - saved
+    application.close()
+    return seconds
+
+
+def eventsourcing() -> None:
+    """The library's SQLite module is in WAL mode with `synchronous=FULL`."""
+    loads: dict[str, list[float]] = {"sealbook.eventsourcing": [], "eventsourcing.sqlite": []}
+
+    def saving_in(module: str) -> Callable[[Path], float]:
+        def save(directory: Path) -> float:
+            saving, loading = aggregates(directory, module)
+            loads[module].append(loading)
+            return saving
+
+        return save
+
+    ours, theirs = map(saving_in, loads)
+    show("3,000 saves through eventsourcing, Sealbook and SQLite", in_turns(ours, theirs, ROUNDS))
+    show("1,500 loads of ten events, Sealbook and SQLite", list(zip(*loads.values(), strict=True)))
+
+
 if __name__ == "__main__":
-    for name, section in {"appends": appends, "pytest": plugin, "import": importing}.items():
+    sections = {"appends": appends, "pytest": plugin, "import": importing, "eventsourcing": eventsourcing}
+    for name, section in sections.items():
         if name in sys.argv or len(sys.argv) == 1:
             section()

@@ -20,7 +20,10 @@ use crate::ops::append::{self, Appended};
 
 Without --stream, a line is one record, or several with an optional retry key:
   {"type": "event", "data": {"stream": "runs", "body": {"any": "JSON"}, "expected_version": 0}}
-  {"key": "retry-1", "records": [{"type": "event", "data": {"stream": "runs", "body": 1}}]}"#)]
+  {"key": "retry-1", "records": [{"type": "event", "data": {"stream": "runs", "body": 1}}]}
+
+An event may have a type and tags. A condition refuses its line if a matching event came after a position:
+  {"type": "event", "data": {"stream": "s", "body": 1, "event_type": "Enrolled", "tags": ["course:1"]}, "condition": {"fail_if": [{"tags": ["course:1"]}], "after": 17}}"#)]
 pub struct Append {
     #[command(flatten)]
     writing: Writing,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::exit::Outcome;
 use super::output::Output;
 use super::set::commands;
-use super::{append, audit, claim, crash_test, keys, lifecycle, log, material, mirror, proof, rescue, rollout};
+use super::{append, audit, claim, crash_test, events, keys, lifecycle, log, material, mirror, proof, rescue, rollout};
 use crate::operation::Caller;
 use crate::ops::registry;
 use crate::{Conclusion, Options};
@@ -17,7 +17,7 @@ use crate::{Conclusion, Options};
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// Print JSON: one object, or one a line for `append` and `log`
+    /// Print JSON: one object, or one a line for `append`, `log` and `events`
     #[arg(long, global = true, display_order = 100)]
     pub json: bool,
 }
@@ -42,6 +42,7 @@ commands! {
         Init(lifecycle::Init),
         Append(append::Append),
         Log(log::Log),
+        Events(events::Events),
         Status(audit::Status),
         Replay(audit::Replay),
         Verify(audit::Verify),

@@ -12,6 +12,7 @@ use crate::{Digest, Entry, StoredRecord};
 #[derive(Args)]
 #[command(after_help = "Examples:
   sealbook log run --from 10 --to 20
+  sealbook log run --tag course:1
   sealbook log run --stream metrics --json --follow")]
 pub struct Log {
     #[command(flatten)]
@@ -28,6 +29,9 @@ pub struct Log {
     /// Only transactions that hold an event of this stream
     #[arg(long, value_name = "NAME")]
     stream: Option<String>,
+    /// Only transactions that hold an event with this tag; repeat it for an event that has them all
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
     /// Also print transactions at the end that are whole and may not be durable
     #[arg(long, conflicts_with = "follow")]
     unconfirmed: bool,
@@ -41,8 +45,12 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let Self { reading, from, to, record_type, stream, unconfirmed, follow, after } = self;
-        out.answers(&reading.caller(), log::Log { from, to, record_type, stream, unconfirmed, follow, after }, describe)
+        let Self { reading, from, to, record_type, stream, tags, unconfirmed, follow, after } = self;
+        out.answers(
+            &reading.caller(),
+            log::Log { from, to, record_type, stream, tags, unconfirmed, follow, after },
+            describe,
+        )
     }
 }
 

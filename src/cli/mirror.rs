@@ -81,7 +81,7 @@ mod render {
     use crate::Digest;
     use crate::cli::output::{Text, count};
     use crate::mirror::{MirrorAudit, Pushed, Restored};
-    use crate::ops::log::unconfirmed_note;
+    use crate::operation::unconfirmed_note;
 
     pub fn pushed(pushed: &Pushed, text: &mut Text) {
         let held = count(pushed.transactions, "transaction");

@@ -22,6 +22,7 @@ mod rollout;
 mod set;
 mod trust;
 
+mod events;
 mod evolve;
 mod spec;
 mod witness;

@@ -1,7 +1,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
@@ -110,5 +112,51 @@ impl<'de> Deserialize<'de> for Body {
             <&str>::deserialize(from)?.parse()
         };
         body.map_err(de::Error::custom)
+    }
+}
+
+/// The body of a [`TaggedEvent`](super::TaggedEvent).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Content {
+    /// One JSON value.
+    Json(Body),
+    /// Any bytes. In JSON they are `body_base64`.
+    Bytes(Vec<u8>),
+}
+
+impl Content {
+    /// The bytes, or the text of the JSON.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Json(body) => body.as_str().as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+
+    /// Bytes become a string, in base64.
+    pub(super) fn into_json(self) -> Body {
+        match self {
+            Self::Json(body) => body,
+            Self::Bytes(bytes) => Body(format!("\"{}\"", BASE64_STANDARD.encode(bytes)).into()),
+        }
+    }
+
+    pub(super) fn add_to_json<Object: SerializeMap>(&self, object: &mut Object) -> Result<(), Object::Error> {
+        match self {
+            Self::Json(body) => object.serialize_entry("body", body),
+            Self::Bytes(bytes) => object.serialize_entry("body_base64", &BASE64_STANDARD.encode(bytes)),
+        }
+    }
+}
+
+impl From<Body> for Content {
+    fn from(body: Body) -> Self {
+        Self::Json(body)
+    }
+}
+
+impl From<Vec<u8>> for Content {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
     }
 }

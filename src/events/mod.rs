@@ -1,4 +1,6 @@
-//! Named streams of JSON bodies, for programs that need a log and no types of their own.
+//! An event store, for programs that need a log and no types of their own.
+//!
+//! An [`Event`] is a JSON body in a named stream.
 //!
 //! ```
 //! use sealbook::Options;
@@ -15,49 +17,45 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`TaggedEvent`] also has a type and tags, which a [`Query`] finds it by, whatever its stream. To keep a rule that
+//! spans streams, read what bears on it from an [`EventStore`], and commit with the [`Condition`] that nothing of that
+//! kind has come since.
+//!
+//! ```
+//! use sealbook::events::{Body, EventStore, Query, TaggedEvent};
+//! use sealbook::{Options, Transaction};
+//!
+//! # let directory = tempfile::tempdir()?;
+//! let ledger = Options::built_in().create(directory.path())?;
+//! let store = EventStore::of_ledger(&ledger);
+//!
+//! let mut claims = store.read(Query::tagged(["name:ada"]).of_types(["NameTaken"]));
+//! assert!(claims.next().is_none());
+//!
+//! let taken = TaggedEvent::new("user-1", Body::of(&"ada")?).of_type("NameTaken").tagged(["name:ada"]);
+//! let transaction = Transaction::from(&taken).with(&claims.condition());
+//! ledger.commit(transaction.clone())?;
+//! assert_eq!(ledger.commit(transaction).unwrap_err().code().name(), "condition_failed");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod body;
 pub(crate) mod codes;
+#[cfg(feature = "ops")]
+pub(crate) mod ops;
+mod position;
+mod query;
+mod read;
 mod records;
-mod reducer;
+mod state;
 
-pub use body::Body;
-pub use records::Event;
-pub use reducer::Streams;
-
-use crate::{Entry, Reader, Result};
-
-/// An event that was read back.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct StoredEvent {
-    /// The transaction that holds it.
-    pub seq: u64,
-    /// The version that it took its stream to. The first event's is 1.
-    pub version: u64,
-    /// The body, as it was given.
-    pub body: Body,
-}
-
-/// The events of one stream, in order.
-pub fn read(reader: &Reader, stream: &str) -> impl Iterator<Item = Result<StoredEvent>> {
-    let entries = reader.entries(..).about::<Event>(stream);
-    let bodies = entries.flat_map(move |entry| match entry {
-        Ok(entry) => bodies_in(&entry, stream),
-        Err(error) => vec![Err(error)],
-    });
-    bodies.zip(1..).map(|(found, version)| found.map(|(seq, body)| StoredEvent { seq, version, body }))
-}
-
-/// The bodies that one transaction adds to a stream, each with the transaction's sequence number.
-fn bodies_in(entry: &Entry, stream: &str) -> Vec<Result<(u64, Body)>> {
-    let mut bodies = Vec::new();
-    for event in entry.records_of::<Event>() {
-        match event {
-            Ok(event) if event.stream == stream => bodies.push(Ok((entry.seq(), event.body))),
-            Ok(_) => {}
-            Err(error) => bodies.push(Err(error)),
-        }
-    }
-    bodies
-}
+pub use body::{Body, Content};
+pub use position::Position;
+pub use query::Query;
+pub use read::{EventStore, FoundEvent, Reading, StoredEvent, Subscription, read};
+#[cfg(feature = "ops")]
+pub(crate) use read::{events_in, of_stream};
+pub use records::{Condition, ConsumerPosition, Event, TaggedEvent};
+pub(crate) use state::Events;
+pub use state::Streams;

@@ -52,6 +52,7 @@ pub use options::Options;
 pub(crate) use paging::Apart;
 pub use paging::Subjects;
 pub use read::{Entries, Entry, Follower, Reader, Replica, StoredRecord};
+pub(crate) use read::{Glimpse, Locator};
 pub use rescue::backup::Backup;
 pub use rescue::repair::{Extent, Repair};
 #[cfg(feature = "mirror")]

@@ -24,6 +24,7 @@ pub(crate) use self::file::File;
 pub use self::needs::{Needs, Role};
 pub(crate) use self::offered::Description;
 pub use self::offered::Offered;
+use crate::text::count;
 use crate::{Conclusion, Error, Receipt};
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
@@ -76,6 +77,19 @@ impl Caller {
         self.check(S::NAME, S::NEEDS)?;
         request.run(self, listener)
     }
+
+    /// Follows the last answer of a read that has left so many transactions out.
+    pub(crate) fn note_unconfirmed<A>(&self, listener: &mut dyn Listener<A>, left_out: u64) -> crate::Result<()> {
+        if left_out > 0 {
+            let _ = listener.flush()?;
+            self.note(unconfirmed_note(left_out));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn unconfirmed_note(left_out: u64) -> String {
+    format!("Left out: {} at the end; `sealbook recover` confirms them", count(left_out, "unconfirmed transaction"))
 }
 
 /// Reads JSON. A complaint names the field.

@@ -3,10 +3,9 @@ use std::ops::{ControlFlow, RangeInclusive};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::events::Event;
+use crate::events::{EventStore, Position, Query, Reading, events_in, of_stream};
 use crate::operation::{Caller, Failure, Listener, Needs, Outcome, Stream};
-use crate::text::count;
-use crate::{Conclusion, Digest, Entry, Reader, Result};
+use crate::{Conclusion, Digest, Entries, Entry, Reader, Result};
 
 /// Give transactions, each as an answer. A filter chooses transactions, and each is given whole.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -21,6 +20,8 @@ pub struct Log {
     pub record_type: Option<String>,
     /// Only transactions that hold an event of this stream.
     pub stream: Option<String>,
+    /// Only transactions that hold an event with all of these tags.
+    pub tags: Vec<String>,
     /// Also give transactions at the end that are whole and may not be durable.
     pub unconfirmed: bool,
     /// Keep giving transactions as they become durable.
@@ -44,9 +45,9 @@ impl Stream for Log {
         }
         if self.follow {
             self.follow(&reader, listener)?;
-        } else if let left_out @ 1.. = self.read(reader, listener)? {
-            let _ = listener.flush()?;
-            caller.note(unconfirmed_note(left_out));
+        } else {
+            let left_out = self.read(reader, listener)?;
+            caller.note_unconfirmed(listener, left_out)?;
         }
         Ok(Conclusion::Yes)
     }
@@ -56,16 +57,27 @@ impl Log {
     /// Gives how many unconfirmed transactions it left out.
     fn read(&self, reader: Reader, listener: &mut dyn Listener<Entry>) -> Result<u64> {
         let reader = if self.unconfirmed { reader.with_unconfirmed() } else { reader };
-        let mut entries = reader.entries(self.range());
-        if let Some(stream) = &self.stream {
-            entries = entries.about::<Event>(stream);
-        }
-        for entry in &mut entries {
-            if self.give(&entry?, listener)?.is_break() {
+        let mut entries = self.stream.as_deref().into_iter().fold(reader.entries(self.range()), of_stream);
+        let mut tagged = self.tagged_events(&reader)?;
+        let mut next = self.from;
+        loop {
+            if let Some(tagged) = &mut tagged {
+                skip_to_tagged(&mut entries, tagged, next)?;
+            }
+            let Some(entry) = entries.next().transpose()? else { break };
+            if self.give(&entry, listener)?.is_break() {
                 break;
             }
+            next = entry.seq() + 1;
         }
         Ok(entries.unconfirmed())
+    }
+
+    fn tagged_events(&self, reader: &Reader) -> Result<Option<Reading>> {
+        if self.tags.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(EventStore::of_reader(reader)?.read(Query::tagged(&self.tags)).after(Position::new(self.from, 0))))
     }
 
     fn follow(&self, reader: &Reader, listener: &mut dyn Listener<Entry>) -> Outcome<()> {
@@ -80,8 +92,7 @@ impl Log {
                 next = follower.next().transpose()?;
             }
             let Some(entry) = next else { break };
-            let is_in = |stream: &String| entry.records_of::<Event>().flatten().any(|event| event.stream == *stream);
-            if self.stream.as_ref().is_none_or(is_in) && self.give(&entry, listener)?.is_break() {
+            if self.has_stream(&entry)? && self.give(&entry, listener)?.is_break() {
                 break;
             }
         }
@@ -92,9 +103,19 @@ impl Log {
         self.from..=self.to.unwrap_or(u64::MAX)
     }
 
+    fn has_stream(&self, entry: &Entry) -> Result<bool> {
+        let Some(stream) = &self.stream else { return Ok(true) };
+        Ok(events_in(entry)?.iter().any(|event| event.stream == *stream))
+    }
+
+    fn has_tags(&self, entry: &Entry) -> Result<bool> {
+        let has_all = |tags: &[String]| self.tags.iter().all(|wanted| tags.contains(wanted));
+        Ok(self.tags.is_empty() || events_in(entry)?.iter().any(|event| has_all(&event.tags)))
+    }
+
     fn give(&self, entry: &Entry, listener: &mut dyn Listener<Entry>) -> Result<ControlFlow<()>> {
         let has_type = |name: &String| entry.records().any(|record| record.name() == name);
-        if self.record_type.as_ref().is_none_or(has_type) {
+        if self.record_type.as_ref().is_none_or(has_type) && self.has_tags(entry)? {
             listener.take(entry)
         } else {
             Ok(ControlFlow::Continue(()))
@@ -102,6 +123,12 @@ impl Log {
     }
 }
 
-pub fn unconfirmed_note(left_out: u64) -> String {
-    format!("Left out: {} at the end; `sealbook recover` confirms them", count(left_out, "unconfirmed transaction"))
+/// Skips to the first transaction from `next` on that has such an event, or that the index does not cover.
+fn skip_to_tagged(entries: &mut Entries, tagged: &mut Reading, next: u64) -> Result<()> {
+    let event = tagged.find(|event| !event.as_ref().is_ok_and(|event| event.position.seq() < next));
+    entries.skip_to(match event {
+        Some(event) => event?.position.seq(),
+        None => tagged.head()? + 1,
+    });
+    Ok(())
 }

@@ -25,6 +25,7 @@ fn of_the_engine() -> Vec<Offered> {
         Offered::operation::<state::Init>(),
         Offered::stream::<append::Append>(),
         Offered::stream::<log::Log>(),
+        Offered::stream::<crate::events::ops::Find>(),
         Offered::operation::<state::Status>(),
         Offered::operation::<state::Replay>(),
         Offered::operation::<audit::Verify>(),

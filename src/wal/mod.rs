@@ -28,6 +28,7 @@ mod spares;
 mod spot_check;
 mod staging;
 mod tail;
+mod walk;
 
 pub(crate) use appender::Appender;
 pub(crate) use batch::{Batch, Cursor, Stored};
@@ -47,3 +48,4 @@ pub(crate) use salvage::Salvage;
 pub(crate) use scan::Scan;
 pub(crate) use staging::Staging;
 pub(crate) use tail::{Span, Tail};
+pub(crate) use walk::{Spot, Walk};

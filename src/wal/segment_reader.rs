@@ -126,8 +126,14 @@ impl SegmentReader {
         })
     }
 
+    /// Makes the next read go to the file.
+    pub fn forget(&mut self) {
+        self.window.clear();
+        self.window.shrink_to(4 * LARGEST_READ);
+    }
+
     /// Up to `len` bytes: fewer only where the file ends.
-    fn bytes(&mut self, offset: u64, len: usize) -> Result<&[u8]> {
+    pub fn bytes(&mut self, offset: u64, len: usize) -> Result<&[u8]> {
         let window_end = self.window_start + self.window.len() as u64;
         if let Some(file) = &self.file
             && (offset < self.window_start || offset.saturating_add(len as u64) > window_end)

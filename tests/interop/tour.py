@@ -124,6 +124,25 @@ def terms(run, directory):
     run("log terms")
 
 
+def tags(run, directory):
+    def append(*records, code=0, **rest):
+        line = {"records": [{"type": name, "data": data} for name, data in records], **rest}
+        run("append tags", code, stdin=json.dumps(line))
+
+    run("init tags --origin example.com/tags --capabilities events/1")
+    append(("event", {"stream": "office", "body": "plain"}))
+    run("upgrade tags --enable events/2")
+    enrolled = {"stream": "office", "body": {"é": 1}, "event_type": "Enrolled", "tags": ["course:1", "student:7"]}
+    if_none = {"fail_if": [{"types": ["Enrolled"], "tags": ["course:1"]}], "after": 2}
+    scan = {"stream": "scans", "body_base64": "/wA=", "tags": ["student:7"], "expected_version": 0}
+    append(("event", enrolled), ("event", scan), condition=if_none)
+    append(("event", enrolled), condition=if_none, code=1)
+    position = run("events tags --type Enrolled")["position"]
+    append(("consumer_position", {"consumer": "mailer", "position": position, "previous": 0}))
+    for command in ["events tags", "events tags --consumer mailer", "log tags --tag course:1", "log tags"]:
+        run(command)
+
+
 def fog(run, directory):
     shutil.copytree(ROOT / "examples/fog", directory / "fog")
     run("fog create domains crossing --topology valley --authority harness")
@@ -216,7 +235,7 @@ def tour(sealbook):
     key = engine(run, sealbook.directory)
     run("init domains --origin example.com/domains --segment-size 16384")
     claims(run, sealbook.directory, key)
-    for domain in [terms, fog, witnesses, evolution]:
+    for domain in [terms, tags, fog, witnesses, evolution]:
         domain(run, sealbook.directory)
     run("replay domains")
     run("log domains")

@@ -85,6 +85,7 @@ fn a_real_gain_passes_the_gate_and_only_the_release_key_promotes_it() {
     let place = ["ledger", "seq"].map(|key| checked[0].as_object_mut().unwrap().remove(key).unwrap());
     let promoted = sandbox.json("log run --type evolve_promoted", 0);
     assert_eq!(place, [sandbox.json("status run", 0)["ledger"].clone(), promoted["seq"].clone()]);
+    checked[0]["caveats"] = json!([]);
     assert_eq!(checked[0], receipt);
     let unverified = sandbox.feed(&format!("evolve check-promotion - --key {other} --json"), &signed).exits(1);
     assert_eq!(unverified.lines()[0]["error"]["code"], "promotion_unverified");

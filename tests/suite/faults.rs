@@ -26,7 +26,9 @@ fn head(files: &Files) -> Head {
 
 /// Three deposits, then a batch of several sectors that the head does not cover, and where it starts.
 fn with_unproven_batch() -> (Files, usize) {
-    let disk = disk_of(0, &closed(2));
+    let disk = Disk::new(0);
+    on(&disk).capabilities(["bank"]).create("run").unwrap().close().unwrap();
+    deposit(&disk, 2).unwrap();
     let ledger = on(&disk).open("run").unwrap();
     ledger.commit(&moved(&account(), 1)).unwrap();
     let before = disk.files("run");

@@ -81,7 +81,7 @@ pub fn forge_snapshot(disk: &Disk, old: &[u8], new: &[u8], has_voucher: bool) {
 /// Changes each mark of one segment.
 pub fn forge_marks(disk: &Disk, change: impl Fn(&mut Mark)) {
     let (name, file, ledger) = cached(disk, "marks");
-    let (mut marks, last): (Vec<Mark>, Option<(Cursor, Cursor)>) = unpack(&file);
+    let (mut marks, inner, last): (Vec<Mark>, Vec<(u64, u64, u64)>, Option<(Cursor, Cursor)>) = unpack(&file);
     marks.iter_mut().for_each(change);
-    disk.put(format!("run/{name}"), &pack(ledger, &name, &(marks, last))).unwrap();
+    disk.put(format!("run/{name}"), &pack(ledger, &name, &(marks, inner, last))).unwrap();
 }

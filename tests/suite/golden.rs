@@ -10,13 +10,14 @@ fn copy() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1"), ".");
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/claims-2"), ".");
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/events-2"), ".");
     sandbox
 }
 
 #[test]
 fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
     let (sandbox, mut types) = (copy(), BTreeSet::new());
-    for name in ["engine", "domains", "terms"] {
+    for name in ["engine", "domains", "terms", "tags"] {
         let expected: Value = serde_json::from_slice(&sandbox.read(&format!("{name}.json"))).unwrap();
         let found = sandbox.json(&format!("verify {name}"), 0);
         assert_eq!((&found["status"], &found["findings"]), (&json!("ok"), &json!([])));
@@ -31,8 +32,8 @@ fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
         let states = &sandbox.json(&format!("replay {name} --at {}", entries.len() - 1), 0)["states"];
         assert_eq!(*states, expected["states"]);
     }
-    // The ledger's own, and those of events, both versions of claims, FOG, witnesses and evolution.
-    assert_eq!(types.len(), 12 + 1 + 7 + 7 + 11 + 6 + 8);
+    // The ledger's own, and those of both versions of events and claims, FOG, witnesses and evolution.
+    assert_eq!(types.len(), 12 + 3 + 7 + 7 + 11 + 6 + 8);
 }
 
 #[test]
@@ -96,7 +97,10 @@ fn a_stored_voucher_never_turns_false() {
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/vouched-cache-1"), "run");
     let found = sandbox.json("verify run", 0);
     assert_eq!(found["findings"], json!([]));
-    assert_eq!(found["vouchers"]["recomputed"], 1, "the layout has changed, so add a golden voucher that has the new one");
+    assert_eq!(
+        found["vouchers"]["recomputed"], 1,
+        "the layout has changed, so add a golden voucher that has the new one"
+    );
     sandbox.feed("append run --stream later", "1\n").exits(0);
     sandbox.run("verify run").exits(0);
 }

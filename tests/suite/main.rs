@@ -24,6 +24,8 @@ mod crash_test;
 mod damage;
 mod definitions;
 mod engine_codes;
+mod event_commands;
+mod event_queries;
 mod evolve_hosts;
 mod evolve_programs;
 mod faults;

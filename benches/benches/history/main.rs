@@ -1,6 +1,6 @@
 //! What commands cost as a ledger ages: `cargo bench -p sealbook-benches --bench history`.
 //!
-//! Name sections to run only those: `nightlies`, `keys`, `commits`, `tenfold`, `shards` and `million`.
+//! Name sections to run only those: `nightlies`, `keys`, `commits`, `tenfold`, `shards`, `million` and `tags`.
 
 mod command;
 mod commits;
@@ -8,6 +8,7 @@ mod keys;
 mod million;
 mod nightlies;
 mod shards;
+mod tags;
 mod tenfold;
 
 use std::process::ExitCode;
@@ -16,13 +17,14 @@ use anyhow::Result;
 
 type Section = fn() -> Result<()>;
 
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("nightlies", nightlies::run),
     ("keys", keys::run),
     ("commits", commits::run),
     ("tenfold", tenfold::run),
     ("shards", shards::run),
     ("million", million::run),
+    ("tags", tags::run),
 ];
 
 fn main() -> Result<ExitCode> {

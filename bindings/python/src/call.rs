@@ -87,21 +87,6 @@ impl Call {
         }
     }
 
-    /// The answers that are ready once the first has come, or none if that takes so many seconds. `None` is the end.
-    fn some(&self, py: Python<'_>, seconds: f64) -> PyResult<Option<Vec<String>>> {
-        let mut answers = match self.next_within(py, Duration::try_from_secs_f64(seconds).unwrap_or_default())? {
-            Next::Answer(json) => vec![json],
-            Next::NothingYet => return Ok(Some(Vec::new())),
-            Next::End => return Ok(None),
-        };
-        while answers.len() < ANSWERS_AHEAD
-            && let Next::Answer(json) = self.next_within(py, Duration::ZERO)?
-        {
-            answers.push(json);
-        }
-        Ok(Some(answers))
-    }
-
     /// Whether it has ended as a command that exits 0 does.
     fn is_yes(&self) -> bool {
         self.is_yes.load(Ordering::Relaxed)
@@ -120,10 +105,7 @@ enum Next {
 
 impl Call {
     fn next_within(&self, py: Python<'_>, patience: Duration) -> PyResult<Next> {
-        if self.process != process::id() {
-            let advice = "this iterator was made before a fork; make a new one in this process";
-            return Err(raised(py, Error::Invalid(advice.into())));
-        }
+        waiting::check_same_process(self.process).map_err(|error| raised(py, error))?;
         loop {
             match py.detach(|| self.messages.lock().recv_timeout(patience)) {
                 Ok(Message::Answer(json)) => return Ok(Next::Answer(json)),

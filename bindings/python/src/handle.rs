@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use sealbook::claims::Claims;
-use sealbook::events::{Body, Event, Streams};
+use sealbook::events::{Body, Event};
 use sealbook::material::{self, Privacy};
 use sealbook::ops::Caller;
 use sealbook::{Access, Authority, Error, Ledger, Options, Receipt, Result, SigningKey, TakingTurns, Transaction};
@@ -30,7 +30,7 @@ pub fn options() -> Options {
 pub struct Handle {
     options: Options,
     path: PathBuf,
-    turns: TakingTurns,
+    pub turns: TakingTurns,
 }
 
 impl Handle {
@@ -89,10 +89,6 @@ impl Handle {
     /// `line` is one of those that `sealbook append` takes.
     fn commit(&self, py: Python<'_>, line: &str) -> PyResult<ReceiptParts> {
         self.write(py, |ledger| ledger.commit(ledger.parse_json(line)?)).map(parts_of)
-    }
-
-    fn version(&self, py: Python<'_>, stream: &str) -> PyResult<u64> {
-        self.write(py, |ledger| ledger.query(|streams: &Streams| streams.version(stream)))
     }
 
     fn has_experiment(&self, py: Python<'_>, name: &str) -> PyResult<bool> {

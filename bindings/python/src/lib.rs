@@ -2,6 +2,7 @@
 
 mod call;
 mod errors;
+mod events;
 mod handle;
 mod steps;
 mod waiting;
@@ -24,6 +25,8 @@ mod _native {
 
     #[pymodule_export]
     use super::call::Call;
+    #[pymodule_export]
+    use super::events::{Found, Store};
     #[pymodule_export]
     use super::handle::Handle;
     #[pymodule_export]

@@ -42,6 +42,14 @@ pub fn until_called_off(flag: Arc<AtomicBool>) {
     WAITER.set(Waiter::Helper(flag));
 }
 
+/// What an iterator waits for, a forked child does not have.
+pub fn check_same_process(maker: u32) -> Result<()> {
+    if maker == std::process::id() {
+        return Ok(());
+    }
+    Err(Error::Invalid("this iterator was made before a fork; make a new one in this process".into()))
+}
+
 /// Does a job on this thread, while Python's others run.
 pub fn detached<T: Send>(py: Python<'_>, job: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     // The handler's own thread has the place in the line, so it would wait for itself.

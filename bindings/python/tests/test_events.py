@@ -18,7 +18,7 @@ def test_events_come_back_as_they_went_in(ledger, command):
     receipts = [ledger.append("s", body) for body in bodies]
     ledger.append_many("other", iter([numpy.float32(0.5), numpy.arange(2)]))
     assert [(event.seq, event.body) for event in ledger.events("s")] == [(r.seq, b) for r, b in zip(receipts, bodies)]
-    assert [event.body for event in ledger.events(start=receipts[-1].seq)] == [None, 0.5, [0, 1]]
+    assert [event.body for event in ledger.events(after=receipts[-2].seq)] == [None, 0.5, [0, 1]]
     assert command("status", "run")["digest"] == ledger.ops.status().digest
 
 
@@ -63,7 +63,18 @@ def nested(depth):
         (lambda ledger: ledger.append("", 1), sealbook.Error, "stream"),
         (lambda ledger: ledger.append_many("s", []), sealbook.BadInput, "record"),
         (lambda ledger: ledger.commit([{"type": "nothing", "data": 1}]), sealbook.BadInput, "unknown record type"),
-        (lambda ledger: list(ledger.events(start="first")), sealbook.BadInput, "from"),
+        (lambda ledger: list(ledger.events(after="first")), sealbook.BadInput, "not a position"),
+        (lambda ledger: ledger.events(tags="course:1"), TypeError, "list of strings"),
+        (lambda ledger: ledger.events(any_of=[]), sealbook.BadInput, "needs an item"),
+        (lambda ledger: ledger.events(any_of=[{"tags": ["a"]}]), TypeError, "sealbook.Match"),
+        (lambda ledger: ledger.events(backwards=True, follow=True), sealbook.BadInput, "follow"),
+        (lambda ledger: ledger.events(limit=-1), sealbook.BadInput, "negative"),
+        (lambda ledger: ledger.append("s", 1, tags="course:1"), TypeError, "list of strings"),
+        (lambda ledger: ledger.append("s", 1, tags=[""]), sealbook.BadInput, "a tag is 1 to"),
+        (lambda ledger: ledger.append("s", "\ud800", tags=["a"]), sealbook.BadInput, "surrogate"),
+        (lambda ledger: ledger.append("s", 1, condition={"fail_if": []}), TypeError, "sealbook.Condition"),
+        (lambda ledger: ledger.append_events([("s", 1)]), TypeError, "sealbook.NewEvent"),
+        (lambda ledger: ledger.append_events([]), sealbook.BadInput, "record"),
         (lambda ledger: ledger.material.put("text"), TypeError, "bytes or a pathlib.Path"),
         (lambda ledger: ledger.material.get("abc"), sealbook.BadInput, "digest"),
         (lambda ledger: ledger.proofs.checkpoint(), sealbook.BadInput, "signing key"),

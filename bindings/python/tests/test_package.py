@@ -8,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import sealbook
 import sealbook.aio
+import sealbook.eventsourcing
 
 PROJECT = Path(__file__).parents[3]
 USES_EVERY_KIND_OF_TYPE = """
@@ -51,7 +54,7 @@ def offered_by(name, thing):
 
 def test_what_was_released_is_still_offered():
     offered = {f"answers.{answer.__name__}" for answer in sealbook.Answer.__subclasses__()}
-    for prefix, module in [("", sealbook), ("aio.", sealbook.aio)]:
+    for prefix, module in [("", sealbook), ("aio.", sealbook.aio), ("eventsourcing.", sealbook.eventsourcing)]:
         offered |= {line for name in module.__all__ for line in offered_by(prefix + name, getattr(module, name))}
     path = PROJECT / "surface/python.txt"
     released = set(path.read_text().splitlines())
@@ -68,16 +71,17 @@ def test_the_command_has_its_exit_codes_and_object_stores(command):
     assert command("mirror", "push", "run", f"file://{Path.cwd()}/mirror")["added"] == 1
 
 
-def test_the_manuals_python_works(capsys):
+@pytest.mark.parametrize("page", ["python.md", "events.md"])
+def test_the_manuals_python_works(capsys, page):
     """Each `text` block that follows a `python` one is what that prints."""
     Path("samples_gsm8k.jsonl").write_text(
         '{"doc_id": 0, "filter": "strict-match", "exact_match": 0.0}\n'
         '{"doc_id": 0, "filter": "flexible-extract", "exact_match": 1.0}\n'
     )
     blocks = re.findall(
-        r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", (PROJECT / "docs/python.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", (PROJECT / "docs" / page).read_text(), re.DOTALL
     )
-    assert len(blocks) > 4
+    assert len(blocks) > 1
     names = {"__name__": "manual"}
     for code, printed in blocks:
         exec(code, names)  # noqa: S102

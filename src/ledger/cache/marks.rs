@@ -1,4 +1,5 @@
-//! One file a segment, of *marks*: the starts of some of its batches, so that a reader need not step through them all.
+//! One file a segment, of *marks*: the starts of some of its batches and transactions, so that a reader need not step
+//! through them all.
 
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use wal_format::{Place, Tip};
 
 use super::file::{load_value, save_value};
 use crate::Result;
-use crate::wal::{Cursor, Files};
+use crate::wal::{Cursor, Files, Spot, Walk};
 
 /// A mark is set about this often, in bytes.
 const SPACING: u64 = 64 << 10;
@@ -16,6 +17,8 @@ const SPACING: u64 = 64 << 10;
 struct Marks {
     /// The offset of a batch, and the number of its first transaction.
     marks: Vec<(u64, u64)>,
+    /// Some of the transactions of its large batches.
+    inner: Vec<Spot>,
     /// The start and end of the last batch that is covered. Its digest ties the marks to all that came before.
     last: Option<(Cursor, Cursor)>,
 }
@@ -36,6 +39,22 @@ impl Marks {
             self.marks.push((start.place.offset, start.tip.next_seq));
         }
         self.last = Some((start, end));
+    }
+
+    fn mark_within(&mut self, files: &Files, start: Cursor, end: Cursor) {
+        let is_large = end.place.offset - start.place.offset > SPACING && end.tip.next_seq - start.tip.next_seq > 1;
+        let Some(mut walk) = is_large.then(|| Walk::open(files, start.place.segment)).flatten() else { return };
+        let mut marked = start.place.offset;
+        walk.to(Spot::before_batch(start.place, start.tip.next_seq), end.tip.next_seq - 1, |spot| {
+            if spot.offset - marked >= SPACING / 2 {
+                marked = spot.offset;
+                self.inner.push(spot);
+            }
+        });
+    }
+
+    fn count(&self) -> usize {
+        self.marks.len() + self.inner.len()
     }
 }
 
@@ -64,12 +83,23 @@ fn extend(files: &Files, transactions: Range<u64>) -> Result<()> {
     };
     let Some(start) = start else { return Ok(()) };
     // The first mark is the segment's start, which is not worth a file.
-    let count_before = known.marks.len().max(1);
-    files.each_batch(start, transactions.end, |start, end| known.cover(start, end))?;
-    if known.marks.len() > count_before {
+    let count_before = known.count().max(1);
+    files.each_batch(start, transactions.end, |start, end| {
+        known.cover(start, end);
+        known.mark_within(files, start, end);
+    })?;
+    if known.count() > count_before {
         save_value(files, &name_of(segment), &known);
     }
     Ok(())
+}
+
+/// All the marks of a segment, in order.
+pub(in crate::ledger) fn marked_spots(files: &Files, segment: u64) -> Vec<Spot> {
+    let Marks { marks, inner: mut spots, .. } = Marks::load(files, segment).unwrap_or_default();
+    spots.extend(marks.into_iter().map(|(offset, seq)| Spot::before_batch(Place { segment, offset }, seq)));
+    spots.sort_by_key(|spot| spot.seq);
+    spots
 }
 
 /// The start of a batch in `segment`, a little before transaction `seq`.

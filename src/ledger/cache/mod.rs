@@ -21,7 +21,7 @@ mod trust;
 pub(super) use file::clear;
 #[cfg(feature = "mirror")]
 pub(super) use file::{load_value, save_value};
-pub(super) use marks::mark_before;
+pub(super) use marks::{mark_before, marked_spots};
 pub use recomputation::VoucherCounts;
 pub(super) use recomputation::{Recomputation, SnapshotCheck};
 pub(super) use renewal::Renewal;

@@ -14,7 +14,8 @@ const SHORT_HOP: u64 = 256;
 pub struct Entries {
     reader: Reader,
     wanted: Range<u64>,
-    topic: Option<Topic>,
+    /// If there are any, a transaction must be about one of them.
+    topics: Vec<Topic>,
     /// Made when the first entry is asked for.
     search: Option<TopicSearch>,
     scan: Option<Scan>,
@@ -50,19 +51,34 @@ impl Reader {
 
 impl Entries {
     fn new(reader: Reader, wanted: Range<u64>) -> Self {
-        Self { reader, wanted, topic: None, search: None, scan: None, batch: None, at_end: false, unconfirmed: 0 }
+        Self {
+            reader,
+            wanted,
+            topics: Vec::new(),
+            search: None,
+            scan: None,
+            batch: None,
+            at_end: false,
+            unconfirmed: 0,
+        }
     }
 
     /// Keeps only the transactions that hold an `R` whose [`TOPIC`](Record::TOPIC) is `topic`.
     #[must_use]
     pub fn about<R: Record>(self, topic: &str) -> Self {
-        Self { topic: Some(Topic::new::<R>(topic)), search: None, ..self }
+        Self { topics: vec![Topic::new::<R>(topic)], search: None, ..self }
+    }
+
+    /// Follows [`about`](Self::about), and keeps the transactions of one more topic.
+    pub(crate) fn or_about<R: Record>(mut self, topic: &str) -> Self {
+        self.topics.push(Topic::new::<R>(topic));
+        self
     }
 
     /// Like [`about`](Self::about), for the first record of `entry` that has a topic, if any has.
     pub(crate) fn about_the_same_as(self, entry: &Entry) -> Self {
         let topic = entry.records().find_map(|record| Topic::of(entry.types.known(&record.view)?, record.view.payload));
-        Self { topic, ..self }
+        Self { topics: Vec::from_iter(topic), ..self }
     }
 
     /// Leaves out the transactions before `seq`, without reading them all.
@@ -84,7 +100,7 @@ impl Entries {
             }
             if let Some(entry) = self.batch.as_ref().and_then(|batch| self.reader.entry_in(batch, self.wanted.start)) {
                 self.wanted.start += 1;
-                if self.topic.as_ref().is_none_or(|topic| topic.is_in(&entry.stored().view)) {
+                if self.topics.is_empty() || self.topics.iter().any(|topic| topic.is_in(&entry.stored().view)) {
                     return Ok(Some(entry));
                 }
                 continue;
@@ -99,10 +115,8 @@ impl Entries {
 
     /// Moves past the transactions that the index rules out.
     fn skip_to_topic(&mut self) {
-        if let Some(topic) = &self.topic
-            && !self.wanted.is_empty()
-        {
-            let search = self.search.get_or_insert_with(|| TopicSearch::new(&self.reader.cache(), topic));
+        if !self.topics.is_empty() && !self.wanted.is_empty() {
+            let search = self.search.get_or_insert_with(|| TopicSearch::new(&self.reader.cache(), &self.topics));
             self.wanted.start = search.next(self.wanted.start);
         }
     }

@@ -31,6 +31,11 @@ impl Entry {
         self.authority() == ENGINE || Voucher::in_transaction(&self.stored().view).is_some()
     }
 
+    /// The transaction before it, if that was read with it.
+    pub(crate) fn previous_in_batch(&self) -> Option<Self> {
+        Some(Self { index: self.index.checked_sub(1)?, ..self.clone() })
+    }
+
     pub(crate) fn export(&self) -> Vec<u8> {
         self.stored().export()
     }

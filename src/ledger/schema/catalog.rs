@@ -1,6 +1,6 @@
 //! All that a program knows: its reducers, and every version of their capabilities.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -38,7 +38,8 @@ pub(in crate::ledger) struct Schema {
 pub(in crate::ledger) struct ReducerType {
     pub name: &'static str,
     pub state_version: u32,
-    pub type_id: TypeId,
+    type_id: TypeId,
+    predecessor: Option<TypeId>,
     pub create: fn() -> Box<dyn AnyReducer>,
     pub capabilities: Vec<(Declaration, Rules)>,
     lowest_kind: u32,
@@ -56,7 +57,7 @@ impl Default for Schema {
 
 impl Schema {
     pub fn add<R: Reducer>(&mut self, lowest_kind: u32) {
-        if self.reducers.iter().any(|known| known.type_id == TypeId::of::<R>()) {
+        if self.has::<R>() {
             return;
         }
         self.checked.take();
@@ -67,14 +68,21 @@ impl Schema {
         for record in capabilities.iter().flat_map(|(_, rules)| rules.records()) {
             self.by_code.insert(record.code(), *record);
         }
+        let is_built_in = lowest_kind == FIRST_DOMAIN_KIND;
         self.reducers.push(ReducerType {
             name: R::NAME,
             state_version: R::STATE_VERSION,
             type_id: TypeId::of::<R>(),
+            predecessor: is_built_in.then(R::default).and_then(|reducer| reducer.__predecessor().map(Any::type_id)),
             create: || Box::new(R::default()),
             capabilities,
             lowest_kind,
         });
+    }
+
+    pub fn has<R: Reducer>(&self) -> bool {
+        let wanted = TypeId::of::<R>();
+        self.reducers.iter().any(|known| known.type_id == wanted || known.predecessor == Some(wanted))
     }
 
     /// Finds the mistakes that a host can make in its definitions.

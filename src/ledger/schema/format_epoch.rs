@@ -10,7 +10,7 @@ use crate::ledger::codes;
 use crate::ledger::schema::catalog::{REGISTRY, Schema, VOUCHERS};
 use crate::ledger::schema::declaration::Declaration;
 use crate::ledger::schema::grammar::Production;
-use crate::ledger::schema::record::{Inputs, RecordType, TopicId, topic_id};
+use crate::ledger::schema::record::{FIRST_HOST_KIND, Inputs, RecordType, TopicId, topic_id};
 use crate::ledger::schema::registry::Registry;
 use crate::{Error, Result};
 
@@ -237,8 +237,10 @@ impl FormatEpoch {
     #[cold]
     fn not_in_force(&self, record: &RecordView<'_>) -> Error {
         let RecordView { kind, version, .. } = *record;
-        let homes = self.schema.records().filter(|(_, known)| known.code() == (kind, version));
-        let Some((id, known)) = homes.max_by_key(|(id, _)| id.version) else {
+        let mut homes = self.schema.records().filter(|(_, known)| known.code() == (kind, version));
+        // A built-in record is in every later version too, and more readers understand the first.
+        let home = if kind < FIRST_HOST_KIND { homes.next() } else { homes.max_by_key(|(id, _)| id.version) };
+        let Some((id, known)) = home else {
             let reason = format!(
                 "no capability in force has records of kind {kind}, version {version}; \
                  a host adds its reducer with `Options::reducer`"

@@ -46,6 +46,12 @@ pub trait Reducer: Default + Serialize + DeserializeOwned + Send + 'static {
     fn summary(&self) -> impl Serialize {
         self
     }
+
+    /// For the built-in domains: a reducer of an earlier release that this one holds, which programs still ask for.
+    #[doc(hidden)]
+    fn __predecessor(&self) -> Option<&dyn Any> {
+        None
+    }
 }
 
 /// What the log says about the transaction that a reducer is checking.
@@ -84,6 +90,7 @@ pub(in crate::ledger) trait AnyReducer: Any + Send {
     fn save(&self, out: &mut Vec<u8>) -> Result<(), PayloadError>;
     fn load(&mut self, bytes: &[u8]) -> Result<(), PayloadError>;
     fn summarise(&self, out: &mut Vec<u8>) -> Result<(), PayloadError>;
+    fn predecessor(&self) -> Option<&dyn Any>;
 }
 
 impl<R: Reducer> AnyReducer for R {
@@ -104,6 +111,10 @@ impl<R: Reducer> AnyReducer for R {
 
     fn summarise(&self, out: &mut Vec<u8>) -> Result<(), PayloadError> {
         payload::encode(&self.summary(), out)
+    }
+
+    fn predecessor(&self) -> Option<&dyn Any> {
+        self.__predecessor()
     }
 
     fn load(&mut self, bytes: &[u8]) -> Result<(), PayloadError> {

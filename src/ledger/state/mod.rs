@@ -6,7 +6,7 @@ pub(super) mod retry_keys;
 pub(super) mod stored;
 pub(super) mod topics;
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -85,10 +85,13 @@ impl State {
     /// [`Error::Invalid`] if the reducer is not among the [`Options`](crate::Options), and
     /// [`Error::NeedsUpgrade`] if the ledger uses a version of its capability that it does not know.
     pub fn get<R: Reducer>(&self) -> Result<&R> {
-        if let Some((id, seq)) = self.epoch.unknown.iter().find(|(id, _)| id.name == R::NAME && self.has::<R>()) {
+        let FormatEpoch { unknown, schema, .. } = &*self.epoch;
+        if let Some((id, seq)) = unknown.iter().find(|(id, _)| id.name == R::NAME && schema.has::<R>()) {
             return Err(Error::NeedsUpgrade(self.lack(id, *seq)));
         }
-        let found = self.reducers.iter().find_map(|reducer| (&**reducer as &dyn Any).downcast_ref());
+        let found = self.reducers.iter().find_map(|reducer| {
+            (&**reducer as &dyn Any).downcast_ref().or_else(|| reducer.predecessor()?.downcast_ref())
+        });
         found.ok_or_else(|| Error::invalid(format_args!("add the reducer `{}` with `Options::reducer`", R::NAME)))
     }
 
@@ -232,10 +235,6 @@ impl State {
             digests.insert(*name, STATE.hash(&bytes));
         }
         self.check_loaded().map(|()| digests)
-    }
-
-    fn has<R: Reducer>(&self) -> bool {
-        self.epoch.schema.reducers.iter().any(|reducer| reducer.type_id == TypeId::of::<R>())
     }
 
     fn lack(&self, id: &CapabilityId, seq: u64) -> Finding {

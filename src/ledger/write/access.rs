@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use super::Ledger;
 use super::close::Kept;
 use crate::Result;
-use crate::ledger::Options;
+use crate::ledger::{Options, Reader};
 use crate::storage::Directory;
 use crate::wal::Files;
 
@@ -48,6 +48,10 @@ impl Options {
 impl OnDemand {
     pub(super) fn options(&self) -> &Options {
         &self.options
+    }
+
+    pub(super) fn reader(&self) -> Result<Reader> {
+        Ok(Reader::new(self.options.clone(), Files::identify(self.dir.clone()?)?))
     }
 
     pub(super) fn open(&self) -> Result<Ledger> {

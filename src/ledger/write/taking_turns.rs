@@ -10,7 +10,7 @@ use parking_lot::{RwLock, RwLockWriteGuard};
 
 use super::turn::Turn;
 use super::{Access, Ledger, OnDemand};
-use crate::ledger::Options;
+use crate::ledger::{Options, Reader};
 use crate::storage::Process;
 use crate::{Error, Result};
 
@@ -81,6 +81,22 @@ impl TakingTurns {
         // It only watches, so it has nothing to report.
         let _ = watcher.join();
         closed
+    }
+
+    pub(crate) fn reader(&self) -> Result<Reader> {
+        self.0.way.reader()
+    }
+
+    /// Runs a job that needs no turn of its own. It gets the ledger if a turn is under way.
+    pub(crate) fn in_passing<T>(&self, job: impl FnOnce(Option<&Ledger>) -> Result<T>) -> Result<T> {
+        self.0.check_process()?;
+        if let Some(current) = self.0.current.try_read_for(Turn::SHORTEST)
+            && let Some(Watched { turn, .. }) = &*current
+        {
+            self.0.was_used.store(true, Ordering::Relaxed);
+            return job(Some(&turn.ledger));
+        }
+        job(None)
     }
 
     fn begin_turn(&self) -> Result<Watched> {

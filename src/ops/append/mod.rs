@@ -22,7 +22,7 @@ use crate::{Conclusion, Error, Ledger, Receipt, Result, Ticket};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Append {
-    /// Each line is one record, with `type` and `data`, or has `records` and perhaps a retry `key`.
+    /// Each line is one record, with `type` and `data`, or has `records`. It may have a retry `key` and a `condition`.
     pub lines: File,
     /// Take each line as the body of one event in this stream.
     pub stream: Option<String>,

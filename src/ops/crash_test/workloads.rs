@@ -1,7 +1,7 @@
 //! The built-in workloads of `crash-test`, which between them make every kind of write.
 
 use super::domains::{self, upgrade};
-use crate::events::{Body, Event};
+use crate::events::{Body, Condition, ConsumerPosition, Event, Query, TaggedEvent};
 use crate::material::{self, Privacy};
 use crate::sim::Step;
 use crate::{Authority, Options, Result, SigningKey, Transaction};
@@ -34,13 +34,23 @@ pub fn built_in(seed: u64) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-/// A few events of mixed sizes. Those that expect a version are mostly refused.
+/// A few events of mixed sizes. Those that expect a version are mostly refused, and so are many conditions and moves.
 fn events(random: &mut Rng) -> Result<Step> {
     let mut transaction = Transaction::new();
     for _ in 0..random.usize(1..=3) {
         let largest = if random.u8(..24) == 0 { 5000 } else { 120 };
         let event = Event::new(random.char('a'..='c'), Body::of(&"x".repeat(random.usize(..largest)))?);
-        transaction.push(&if random.u8(..8) == 0 { event.expecting(random.u64(..4)) } else { event });
+        let event = if random.u8(..8) == 0 { event.expecting(random.u64(..4)) } else { event };
+        if random.bool() {
+            transaction.push(&event);
+        } else {
+            transaction.push(&TaggedEvent::from(event).of_type("Noted").tagged([random.char('t'..='w')]));
+        }
+    }
+    match random.u8(..8) {
+        0 => transaction.push(&Condition::fail_if(Query::tagged([random.char('t'..='w')])).after(random.u64(..24))),
+        1 => transaction.push(&ConsumerPosition::new("reader", random.u64(..24))),
+        _ => {}
     }
     Ok(Step::commit(transaction))
 }
@@ -92,7 +102,7 @@ mod tests {
             ledger.reader().entries(..).try_for_each(|entry| entry.map(note))
         });
         CrashTest::new(options()).runs(7).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;
-        let all = [1..=12, 32..=32, 64..=70, 96..=106, 128..=133, 160..=167, 192..=192].into_iter().flatten();
+        let all = [1..=12, 32..=34, 64..=70, 96..=106, 128..=133, 160..=167, 192..=192].into_iter().flatten();
         // The checker starts new histories itself, and only a large import has parts.
         assert_eq!(Vec::from_iter(all.filter(|kind| !kinds.lock().contains(kind))), [4, 68]);
         Ok(())

@@ -11,8 +11,9 @@
 
 from ._answer import Answer
 from ._claims import Claims, verify_bundle
+from ._events import Condition, ConsumerPosition, Event, Events, Match, NewEvent, Position
 from ._experiment import Attempt, Experiment
-from ._ledger import Event, Ledger, open
+from ._ledger import Ledger, open
 from ._material import Material
 from ._native import __version__
 from ._operations import Operations
@@ -24,14 +25,20 @@ __all__ = [
     "Attempt",
     "BadInput",
     "Claims",
+    "Condition",
+    "ConsumerPosition",
     "CouldNotAct",
     "Error",
     "Event",
+    "Events",
     "Experiment",
     "Inconclusive",
     "Ledger",
+    "Match",
     "Material",
+    "NewEvent",
     "Operations",
+    "Position",
     "Proofs",
     "Refused",
     "__version__",

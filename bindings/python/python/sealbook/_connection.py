@@ -23,29 +23,41 @@ def read_secret(signing_key: StrPath | None) -> str | None:
         return Path(signing_key).read_text(encoding="utf-8-sig")
 
 
+def directory_at(path: StrPath) -> Path:
+    if "://" in os.fspath(path):
+        raise BadInput(f"{path} is a URL, and a ledger is opened by the path of its directory", "usage")
+    # The working directory may change, here or in a worker.
+    return Path(path).absolute()
+
+
 class Connection:
     def __init__(self, path: StrPath, authority: str | None, signing_key: StrPath | None, wait: float) -> None:
-        if "://" in os.fspath(path):
-            raise BadInput(f"{path} is a URL, and a ledger is opened by the path of its directory", "usage")
-        # The working directory may change, here or in a worker.
-        self.path = Path(path).absolute()
+        self.path = directory_at(path)
         self.authority = authority
         self.secret = read_secret(signing_key)
         self._key_file = None if signing_key is None else Path(signing_key).absolute()
         self._wait = wait
         self._handle: _native.Handle | None = None
+        self._store: _native.Store | None = None
         self.connect()
         _OPEN.add(self)
 
     def connect(self) -> None:
         with as_bad_input:
             self._handle = _native.Handle(self.path, self.authority, self.secret, self._wait)
+        self._store = None
 
     @property
     def handle(self) -> _native.Handle:
         if self._handle is None:
             raise CouldNotAct(f"this handle on {self.path} is closed; call sealbook.open again", "halted")
         return self._handle
+
+    @property
+    def store(self) -> _native.Store:
+        if self._store is None:
+            self._store = _native.Store(self.handle)
+        return self._store
 
     @property
     def is_closed(self) -> bool:
@@ -58,6 +70,7 @@ class Connection:
 
     def close(self) -> None:
         handle, self._handle = self._handle, None
+        self._store = None
         _OPEN.discard(self)
         if handle is not None:
             handle.release()

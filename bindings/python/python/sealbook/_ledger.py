@@ -1,39 +1,20 @@
 """A ledger, and its events."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from . import _native
+from . import _events
 from ._caller import receipt_as_json
 from ._claims import Claims
 from ._connection import Connection
+from ._events import AnyPosition, Condition, ConsumerPosition, Events, Match, NewEvent, Position
 from ._material import Material
 from ._operations import Operations
 from ._proofs import Proofs
 from ._values import StrPath, as_bad_input, body_as_json
 from .answers import Receipt
-
-
-class Event(NamedTuple):
-    """An event that was read back, with the number, time and authority of the transaction that holds it."""
-
-    seq: int
-    stream: str
-    body: Any
-    time: str | None
-    authority: str
-
-
-def events_in(transactions: Iterable[str], stream: str | None) -> Iterator[Event]:
-    for transaction in map(json.loads, transactions):
-        for record in transaction["records"]:
-            event = record["data"]
-            if record["type"] == "event" and stream in (None, event["stream"]):
-                yield Event(
-                    transaction["seq"], event["stream"], event["body"], transaction["time"], transaction["authority"]
-                )
+from .errors import BadInput
 
 
 def open(
@@ -79,25 +60,60 @@ class Ledger:
         """Its directory."""
         return self._connection.path
 
-    def append(self, stream: str, body: Any, *, expected_version: int | None = None, key: str | None = None) -> Receipt:
+    def append(
+        self,
+        stream: str,
+        body: Any,
+        *,
+        event_type: str | None = None,
+        tags: Collection[str] = (),
+        condition: Condition | None = None,
+        expected_version: int | None = None,
+        key: str | None = None,
+    ) -> Receipt:
         """Stores one event, and returns once it is durable.
 
         Args:
-            body: Any JSON value.
+            body: Any JSON value, or bytes.
+            event_type: What happened, such as `Enrolled`.
+            tags: What it concerns, such as `course:1`.
+            condition: Refuses the event if another that matches has come since.
             expected_version: Refuses the event unless the stream holds exactly this many.
             key: A retry key. The same event under the same key is stored once.
         """
-        return self.append_many(stream, [body], expected_version=expected_version, key=key)
+        if event_type is None and tags == () and condition is None and not isinstance(body, bytes | bytearray):
+            return self.append_many(stream, [body], expected_version=expected_version, key=key)
+        event = NewEvent(stream, body, event_type, tags, expected_version)
+        return self.append_events([event], condition=condition, key=key)
 
     def append_many(
         self, stream: str, bodies: Iterable[Any], *, expected_version: int | None = None, key: str | None = None
     ) -> Receipt:
-        """Like `append`, for several events in one transaction: all are stored, or none."""
+        """Like `append`, for several JSON bodies in one transaction: all are stored, or none."""
         if isinstance(bodies, str | bytes | dict):
             raise TypeError(f"bodies must be a list of events, not {type(bodies).__name__}; `append` takes one")
         bodies = list(bodies)
         with as_bad_input:
             parts = self._connection.handle.append(stream, body_as_json(bodies), expected_version, key)
+        return Receipt(receipt_as_json(parts))
+
+    def append_events(
+        self,
+        events: Iterable[NewEvent],
+        *,
+        condition: Condition | None = None,
+        consumer: ConsumerPosition | None = None,
+        key: str | None = None,
+    ) -> Receipt:
+        """Like `append`, for events of any streams in one transaction, with how far a consumer has come."""
+        events = list(events)
+        with as_bad_input:
+            parts = self._connection.store.append(
+                [_events.parts_of_event(event) for event in events],
+                condition=None if condition is None else _events.parts_of_condition(condition),
+                consumer=None if consumer is None else _events.parts_of_consumer(consumer),
+                key=key,
+            )
         return Receipt(receipt_as_json(parts))
 
     def commit(self, records: Iterable[Mapping[str, Any]], *, key: str | None = None) -> Receipt:
@@ -107,19 +123,50 @@ class Ledger:
             return Receipt(receipt_as_json(self._connection.handle.commit(body_as_json(line))))
 
     def version(self, stream: str) -> int:
-        """How many events a stream holds. It asks as a writer does, to give `append` its `expected_version`."""
+        """How many events a stream holds, which `append` takes as its `expected_version`."""
         with as_bad_input:
-            return self._connection.handle.version(stream)
+            return self._connection.store.version(stream)
 
-    def events(self, stream: str | None = None, *, start: int = 0, follow: bool = False) -> Iterator[Event]:
-        """The events of one stream or of all, in order, from the transaction `start` on.
+    def position_of(self, consumer: str) -> Position | int | None:
+        """The last position that a consumer has stored."""
+        with as_bad_input:
+            return _events.position_from(self._connection.store.position_of(consumer))
 
-        With `follow` it never ends, and gives each new event once that is durable.
+    def events(
+        self,
+        stream: str | None = None,
+        *,
+        types: Collection[str] = (),
+        tags: Collection[str] = (),
+        any_of: Sequence[Match] | None = None,
+        after: AnyPosition | None = None,
+        before: AnyPosition | None = None,
+        backwards: bool = False,
+        limit: int | None = None,
+        follow: bool = False,
+    ) -> Events:
+        """The events of one stream or of all, oldest first.
+
+        Args:
+            types: Only those of one of these types.
+            tags: Only those with all of these tags.
+            any_of: In the place of `types` and `tags`: those that match any of several items.
+            follow: Goes on past the end, with each new event once that is durable.
         """
-        return events_in(self._call_for_events(stream, start, follow), stream)
-
-    def _call_for_events(self, stream: str | None, start: int, follow: bool) -> _native.Call:
-        return self.ops._start("log", {"stream": stream, "type": "event", "from": start, "follow": follow})
+        if any_of is not None and (types or tags):
+            raise BadInput("give `types` and `tags` inside each Match of `any_of`, and not beside it", "usage")
+        with as_bad_input:
+            items = _events.parts_of_query([Match(types, tags)] if any_of is None else any_of)
+            found = self._connection.store.read(
+                items,
+                stream=stream,
+                after=_events.text_of_position(after),
+                before=_events.text_of_position(before),
+                backwards=backwards,
+                limit=limit,
+                follow=follow,
+            )
+        return Events(found, [Match(*item) for item in items])
 
     def close(self) -> None:
         """Lets go of the ledger. All that was stored is durable whether or not this is called."""

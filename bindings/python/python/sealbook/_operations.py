@@ -52,7 +52,8 @@ class Operations(Caller):
         """Commit JSON Lines, one transaction a line. Each line is answered in order, as soon as it is durable.
 
         Args:
-            lines: Each line is one record, with `type` and `data`, or has `records` and perhaps a retry `key`.
+            lines: Each line is one record, with `type` and `data`, or has `records`. It may have a retry `key`
+                and a `condition`.
             keep_going: Carry on after a line that is refused.
             stream: Take each line as the body of one event in this stream.
         """
@@ -65,6 +66,7 @@ class Operations(Caller):
         follow: bool | None = None,
         from_: int | None = None,
         stream: str | None = None,
+        tags: Sequence[str] | None = None,
         to: int | None = None,
         type: str | None = None,
         unconfirmed: bool | None = None,
@@ -77,6 +79,7 @@ class Operations(Caller):
             follow: Keep giving transactions as they become durable.
             from_: The first sequence number.
             stream: Only transactions that hold an event of this stream.
+            tags: Only transactions that hold an event with all of these tags.
             to: The last sequence number.
             type: Only transactions that hold a record of this type.
             unconfirmed: Also give transactions at the end that are whole and may not be durable.
@@ -89,9 +92,49 @@ class Operations(Caller):
                 "follow": follow,
                 "from": from_,
                 "stream": stream,
+                "tags": tags,
                 "to": to,
                 "type": type,
                 "unconfirmed": unconfirmed,
+            },
+        )
+
+    def events(
+        self,
+        *,
+        after: int | str | None = None,
+        backwards: bool | None = None,
+        before: int | str | None = None,
+        consumer: str | None = None,
+        follow: bool | None = None,
+        limit: int | None = None,
+        query: Sequence[requests.QueryItem] | None = None,
+        stream: str | None = None,
+    ) -> Iterator[answers.FoundEvent]:
+        """Give the events that match a query, each as an answer.
+
+        Args:
+            after: Only events after this position.
+            backwards: The newest first.
+            before: Only events before this position.
+            consumer: Only events after the position that this consumer has committed.
+            follow: Keep giving events as they become durable.
+            limit: Stop after so many.
+            query: Items, of which an event must match one. The default is every event.
+            stream: Only events of this stream.
+        """
+        return self._each(
+            "events",
+            answers.FoundEvent,
+            {
+                "after": after,
+                "backwards": backwards,
+                "before": before,
+                "consumer": consumer,
+                "follow": follow,
+                "limit": limit,
+                "query": query,
+                "stream": stream,
             },
         )
 

@@ -13,9 +13,9 @@ import itertools
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from . import _claims, _experiment, _ledger, _material, _proofs, answers, requests
+from . import _claims, _events, _experiment, _ledger, _material, _proofs, answers, requests
 
-__all__ = ["Attempt", "Claims", "Experiment", "Ledger", "Material", "Proofs", "open"]
+__all__ = ["Attempt", "Claims", "Events", "Experiment", "Ledger", "Material", "Proofs", "open"]
 
 _Blocking = TypeVar("_Blocking")
 _Result = TypeVar("_Result")
@@ -23,7 +23,6 @@ _Wrapper = TypeVar("_Wrapper")
 _Parameters = ParamSpec("_Parameters")
 
 _ITEMS_AT_ONCE = 256
-_SECONDS_BETWEEN_LOOKS = 0.02
 
 
 class _Async(Generic[_Blocking]):
@@ -112,12 +111,58 @@ class Proofs(_Async[_proofs.Proofs]):
     consistency = _awaited(_proofs.Proofs.consistency)
 
 
+class Events(AsyncIterator[_events.Event]):
+    """As `sealbook.Events`, for `async for`."""
+
+    def __init__(self, begin: Callable[[], _events.Events]) -> None:
+        self._begin = begin
+        self._blocking: _events.Events | None = None
+        self._looking: asyncio.Future[bool] | None = None
+
+    async def __anext__(self) -> _events.Event:
+        if self._blocking is None:
+            self._blocking = await asyncio.to_thread(self._begin)
+        # A thread that waited for the next event could not be cancelled, so the waiting is done here.
+        while (self._looking or not self._blocking._ready) and not await self._look(self._blocking):
+            await asyncio.sleep(_events.SECONDS_BETWEEN_LOOKS)
+        for event in self._blocking:
+            return event
+        raise StopAsyncIteration
+
+    async def _look(self, blocking: _events.Events) -> bool:
+        """A look that was cancelled runs on, and the next one waits for it, so that events stay in order."""
+        self._looking = self._looking or asyncio.ensure_future(asyncio.to_thread(blocking._look))
+        await asyncio.wait([self._looking])
+        looked, self._looking = self._looking, None
+        return looked.result()
+
+    @property
+    def condition(self) -> _events.Condition:
+        """That nothing matches the query beyond these events. Store it with what was decided from them."""
+        if self._blocking is None:
+            raise _events.unread()
+        return self._blocking.condition
+
+
+def _iterating(
+    method: Callable[Concatenate[_Blocking, _Parameters], _events.Events],
+) -> Callable[Concatenate[_Async[_Blocking], _Parameters], Events]:
+    def call(self: _Async[_Blocking], /, *values: _Parameters.args, **named: _Parameters.kwargs) -> Events:
+        return Events(lambda: method(self.blocking, *values, **named))
+
+    functools.update_wrapper(call, method)
+    return call
+
+
 class Ledger(_Async[_ledger.Ledger]):
     """As `sealbook.Ledger`, which is its attribute `blocking`."""
 
     append = _awaited(_ledger.Ledger.append)
     append_many = _awaited(_ledger.Ledger.append_many)
+    append_events = _awaited(_ledger.Ledger.append_events)
     commit = _awaited(_ledger.Ledger.commit)
+    events = _iterating(_ledger.Ledger.events)
+    position_of = _awaited(_ledger.Ledger.position_of)
     version = _awaited(_ledger.Ledger.version)
     close = _awaited(_ledger.Ledger.close)
 
@@ -126,16 +171,6 @@ class Ledger(_Async[_ledger.Ledger]):
         self.claims = Claims(blocking.claims)
         self.material = Material(blocking.material)
         self.proofs = Proofs(blocking.proofs)
-
-    async def events(
-        self, stream: str | None = None, *, start: int = 0, follow: bool = False
-    ) -> AsyncIterator[_ledger.Event]:
-        """The events of one stream or of all, in order. With `follow` it never ends."""
-        call = self.blocking._call_for_events(stream, start, follow)
-        # A thread that waited for the next event could not be cancelled, so each wait is short.
-        while (texts := await asyncio.to_thread(call.some, _SECONDS_BETWEEN_LOOKS)) is not None:
-            for event in _ledger.events_in(texts, stream):
-                yield event
 
     async def __aenter__(self) -> "Ledger":  # noqa: PYI034, since Python 3.10 has no Self
         return self

@@ -95,6 +95,27 @@ class Transaction(Answer):
     """The writer's clock, in RFC 3339. """
 
 
+class FoundEvent(Answer):
+    """An event."""
+
+    __slots__ = ()
+
+    authority: str
+    """The name that it is written under. """
+    body: Any
+    """Its body, unless that is bytes. """
+    body_base64: str | None
+    """Its body, if that is bytes. """
+    event_type: str | None
+    position: int | str
+    seq: int
+    """The sequence number of its transaction. """
+    stream: str
+    tags: list[str]
+    time: str | None
+    """The writer's clock, in RFC 3339. """
+
+
 class Overview(Answer):
     __slots__ = ()
 

@@ -8,6 +8,11 @@ from typing import Any, Literal, TypedDict
 from ._values import File
 
 
+class QueryItem(TypedDict, total=False):
+    tags: Sequence[str]
+    types: Sequence[str]
+
+
 class Held(TypedDict, total=False):
     """What an auditor holds from elsewhere."""
 

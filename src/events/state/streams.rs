@@ -3,12 +3,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
-use super::Event;
-use super::codes::WRONG_EXPECTED_VERSION;
 use crate::domain::{limit, require};
+use crate::events::codes::WRONG_EXPECTED_VERSION;
+use crate::events::{Content, Event};
 use crate::{Capability, Context, Digest, Reducer, Refusal, Subjects};
 
 const STREAM: Domain = Domain::new("sealbook stream");
+const STREAM_OF_BYTES: Domain = Domain::new("sealbook stream bytes");
 
 /// The version and digest of every stream. The bodies stay in the log.
 ///
@@ -47,14 +48,26 @@ impl Streams {
         self.0.keys().map(String::as_str)
     }
 
-    /// An event's expected version counts the events before it in the same transaction.
-    fn check_expected_versions(&self, events: &[Event]) -> Result<(), Refusal> {
+    /// Takes the stream and the expected version of each event of a transaction.
+    pub(super) fn check_additions<'a>(
+        &self,
+        additions: impl Iterator<Item = (&'a str, Option<u64>)> + Clone,
+    ) -> Result<(), Refusal> {
+        limit!(
+            additions.clone().all(|(stream, _)| (1..=Event::LONGEST_STREAM).contains(&stream.len())),
+            "the name of a stream is 1 to {} bytes",
+            Event::LONGEST_STREAM
+        );
+        if additions.clone().all(|(_, expected)| expected.is_none()) {
+            return Ok(());
+        }
+        // An expected version counts the events before it in the same transaction.
         let mut versions = BTreeMap::new();
-        for Event { stream, expected_version, .. } in events {
+        for (stream, expected_version) in additions {
             let version = versions.entry(stream).or_insert_with(|| self.version(stream));
             if let Some(expected) = expected_version {
                 require!(
-                    expected == version, WRONG_EXPECTED_VERSION, about stream,
+                    expected == *version, WRONG_EXPECTED_VERSION, about stream,
                     "the stream {stream:?} is at version {version}, and the expected version is {expected}"
                 );
             }
@@ -62,8 +75,20 @@ impl Streams {
         }
         Ok(())
     }
+
+    pub(super) fn add(&mut self, stream: String, body: &Content) {
+        let domain = match body {
+            Content::Json(_) => &STREAM,
+            Content::Bytes(_) => &STREAM_OF_BYTES,
+        };
+        self.0.update(stream, |stream| {
+            stream.version += 1;
+            stream.digest = domain.hash_parts(&[stream.digest.as_bytes(), body.as_bytes()]);
+        });
+    }
 }
 
+/// The rules of `events/1`. A ledger's reducer for every version holds one of these.
 impl Reducer for Streams {
     const NAME: &'static str = "events";
     type Record = Event;
@@ -74,23 +99,13 @@ impl Reducer for Streams {
     }
 
     fn check(&self, events: Vec<Event>, _: &Context<'_>) -> Result<Vec<Event>, Refusal> {
-        limit!(
-            events.iter().all(|event| (1..=Event::LONGEST_STREAM).contains(&event.stream.len())),
-            "the name of a stream is 1 to {} bytes",
-            Event::LONGEST_STREAM
-        );
-        if events.iter().any(|event| event.expected_version.is_some()) {
-            self.check_expected_versions(&events)?;
-        }
+        self.check_additions(events.iter().map(|event| (event.stream.as_str(), event.expected_version)))?;
         Ok(events)
     }
 
     fn apply(&mut self, events: Vec<Event>) {
         for Event { stream, body, .. } in events {
-            self.0.update(stream, |stream| {
-                stream.version += 1;
-                stream.digest = STREAM.hash_parts(&[stream.digest.as_bytes(), body.as_str().as_bytes()]);
-            });
+            self.add(stream, &body.into());
         }
     }
 }

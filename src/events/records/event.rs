@@ -1,8 +1,8 @@
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Body;
 use crate::Record;
+use crate::events::Body;
 
 /// A JSON body, added to the end of a stream.
 ///
