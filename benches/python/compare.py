@@ -117,8 +117,9 @@ def appends() -> None:
 
 
 def timed(directory: Path, *arguments: str) -> float:
+    """With compiled modules, as after an ordinary install."""
+    variables = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
     began = time.perf_counter()
-    variables = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     subprocess.run([sys.executable, *arguments], cwd=directory, env=variables, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - began
 
@@ -129,7 +130,7 @@ def plugin() -> None:
         (directory / "test_it.py").write_text(tests)
         return timed(directory, "-m", "pytest", "-q", *flags)
 
-    pairs = in_turns(run, lambda directory: run(directory, "-p", "sealbook", "--sealbook=run"), 5)
+    pairs = in_turns(run, lambda directory: run(directory, "-p", "sealbook", "--sealbook=run"), 7)
     show("10,000 trivial tests, without the plugin and with it", pairs)
 
 

@@ -56,8 +56,9 @@ impl Body {
 }
 
 fn nests_too_deeply(json: &str) -> bool {
-    // Counting brackets is quick, and settles nearly every body.
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limits::NESTING {
+    // Counting brackets is quick, and settles nearly every body. The count is a `u8`, so that the processor counts many at once.
+    let brackets_in = |piece: &[u8]| piece.iter().map(|byte| u8::from(matches!(byte, b'[' | b'{'))).sum::<u8>();
+    if json.as_bytes().chunks(128).map(|piece| usize::from(brackets_in(piece))).sum::<usize>() <= limits::NESTING {
         return false;
     }
     let mut depth = 0;

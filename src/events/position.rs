@@ -42,9 +42,9 @@ impl Position {
         Some(self.event).filter(|&event| event != WHOLE)
     }
 
-    /// The point just before its event, or before all of its transaction.
+    /// The point just before its event.
     pub(super) fn just_before(self) -> Self {
-        Self::new(self.seq, self.event().unwrap_or_default().saturating_sub(1))
+        Self::new(self.seq, self.event.saturating_sub(1))
     }
 }
 

@@ -33,7 +33,7 @@ pub(super) struct QueryItem {
 }
 
 impl Query {
-    /// The most items, types and tags in one query, all counted together.
+    /// The most items, types and tags in one query, or in the conditions of one transaction, all counted together.
     pub const LARGEST: usize = 10_000;
 
     /// Every event, with or without a type and tags.
@@ -72,15 +72,20 @@ impl Query {
         self.matches(None, &[])
     }
 
-    pub(super) fn check(&self) -> Result<(), Refusal> {
-        limit!(!self.0.is_empty(), "a query needs an item; one with no types and no tags matches every event");
-        let size: usize = self.0.iter().map(|item| 1 + item.types.len() + item.tags.len()).sum();
-        limit!(
-            size <= Self::LARGEST,
-            "a query holds at most {} items, types and tags together, and this one has {size}",
-            Self::LARGEST
-        );
-        self.0.iter().try_for_each(|item| check_names(&item.types, &item.tags))
+    /// The limit on size is for all of the queries together.
+    pub(super) fn check_all<'a>(queries: impl Iterator<Item = &'a Self>) -> Result<(), Refusal> {
+        let mut size = 0;
+        for Self(items) in queries {
+            limit!(!items.is_empty(), "a query needs an item; one with no types and no tags matches every event");
+            size += items.iter().map(|item| 1 + item.types.len() + item.tags.len()).sum::<usize>();
+            limit!(
+                size <= Self::LARGEST,
+                "a query, or a transaction's conditions, hold at most {} items, types and tags together",
+                Self::LARGEST
+            );
+            items.iter().try_for_each(|item| check_names(&item.types, &item.tags))?;
+        }
+        Ok(())
     }
 }
 

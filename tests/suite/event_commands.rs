@@ -126,6 +126,10 @@ fn bad_input_is_named_and_limits_hold_to_the_last_one() {
         (with_data(json!({"stream": "s", "body_base64": "?"})), "not base64"),
         (items(0), "needs an item"),
         (items(5001), "at most 10000"),
+        (
+            json!({"records": vec![json!({"type": "event_condition", "data": items(2501)["condition"]}); 2]}),
+            "at most 10000",
+        ),
         (guarded(json!({"after": 1})), "missing field `fail_if`"),
         (guarded(json!({"fail_if": [{"type": "T"}]})), "unknown field `type`"),
         (guarded(json!({"fail_if": [{}], "after": -1})), "expected a position"),

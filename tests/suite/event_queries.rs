@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use sealbook::events::{
-    self, Body, Condition, ConsumerPosition, Content, Event, EventStore, FoundEvent, Position, Query, Reading, Streams,
+    self, Body, Condition, ConsumerPosition, Content, EventStore, FoundEvent, Position, Query, Reading, Streams,
     TaggedEvent,
 };
 use sealbook::sim::Disk;
@@ -44,15 +44,6 @@ fn event() -> impl Strategy<Value = TaggedEvent> {
     ("[rs]", body, option::of("[A-C]"), vec("[t-w]", 0..4)).prop_map(|(stream, body, event_type, tags)| {
         event_type.into_iter().fold(TaggedEvent::new(stream, body).tagged(tags), TaggedEvent::of_type)
     })
-}
-
-fn push(transaction: &mut Transaction, event: &TaggedEvent) {
-    match &event.body {
-        Content::Json(body) if event.event_type.is_none() && event.tags.is_empty() => {
-            transaction.push(&Event::new(&event.stream, body.clone()));
-        }
-        _ => transaction.push(event),
-    }
 }
 
 fn as_stored(found: FoundEvent) -> (Position, TaggedEvent) {
@@ -93,7 +84,7 @@ proptest! {
                 let later = model.iter().filter(|(position, event)| Some(*position) > after && matches(&items, event));
                 conflicts.extend(later.map(|(position, _)| position.to_string()));
             }
-            events.iter().for_each(|event| push(&mut transaction, event));
+            events.iter().for_each(|event| event.clone().add_to(&mut transaction));
             match ledger.commit(transaction) {
                 Ok(receipt) => {
                     prop_assert!(conflicts.is_empty());
@@ -199,6 +190,21 @@ fn a_changed_byte_never_changes_an_event_that_a_query_gives() {
         }
     }
     assert!(noticed > 40, "{noticed}");
+}
+
+#[test]
+fn a_reading_that_has_failed_cannot_be_followed_and_later_versions_are_not_skipped() {
+    let sandbox = Sandbox::with_ledger();
+    let line = r#"{"type": "event", "data": {"stream": "zz", "body": 1, "tags": []}}"#;
+    sandbox.feed("append run", line).exits(0);
+    sandbox.feed("append run --stream s", "2").exits(0);
+    let store = EventStore::of_reader(&Options::built_in().read(sandbox.path("run")).unwrap()).unwrap();
+    // The kind, the version, the payload's length, and the stream.
+    crate::authorities::rewrite(&sandbox, b"\x20\x02\x09\x02zz", b"\x20\x03");
+    let mut reading = store.read(Query::all());
+    assert_refused(reading.next().unwrap(), "needs_upgrade", "version 3");
+    assert!(reading.next().is_none());
+    assert_refused(reading.follow(), "needs_upgrade", "version 3");
 }
 
 #[test]

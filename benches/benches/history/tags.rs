@@ -1,6 +1,7 @@
 //! Reading by tag, and appending under a condition, in ledgers with a million tags.
 
 use std::time::Instant;
+use std::{fs, io};
 
 use anyhow::{Result, ensure};
 use sealbook::events::{Body, Condition, EventStore, Query, TaggedEvent};
@@ -37,8 +38,28 @@ fn filled(events: u64) -> Result<Folder> {
     Ok(folder)
 }
 
-/// Each tag is read once, so no read finds its pages in memory.
-fn reads(folders: &[Folder]) -> Result<()> {
+#[derive(Debug, Clone, Copy)]
+enum Files {
+    OnlyOnDisk,
+    InPageCache,
+}
+
+fn prepare(folder: &Folder, files: Files) -> Result<()> {
+    for entry in fs::read_dir(folder.path("run/segments"))?.chain(fs::read_dir(folder.path("run/cache"))?) {
+        let Some(path) = Some(entry?.path()).filter(|path| path.is_file()) else { continue };
+        let mut file = fs::File::open(path)?;
+        file.sync_all()?;
+        match files {
+            Files::OnlyOnDisk => rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?,
+            Files::InPageCache => drop(io::copy(&mut file, &mut io::sink())?),
+        }
+    }
+    Ok(())
+}
+
+/// A new store reads each tag once, so it finds no tag's list in its own memory.
+fn reads(folders: &[Folder], files: Files) -> Result<()> {
+    folders.iter().try_for_each(|folder| prepare(folder, files))?;
     let open = |folder: &Folder| EventStore::of_reader(&Options::built_in().read(folder.path("run"))?);
     let stores = folders.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let mut micros = vec![Vec::new(); stores.len()];
@@ -52,7 +73,7 @@ fn reads(folders: &[Folder]) -> Result<()> {
     }
     for (events, micros) in EVENTS.iter().zip(micros) {
         let (first, median, p99) = (micros[0], median(&micros), quantile(&micros, 0.99));
-        println!("  ten by tag among {events}: median {median:.0} µs, 99th percentile {p99:.0}, the first {first:.0}");
+        println!("  ten by tag among {events}, {files:?}: median {median:.0} µs, p99 {p99:.0}, the first {first:.0}");
     }
     Ok(())
 }
@@ -108,7 +129,8 @@ fn appends(folder: &Folder, events: u64) -> Result<()> {
 pub fn run() -> Result<()> {
     println!("\n{EVENTS:?} events with {TAGS} tags");
     let folders = EVENTS.map(filled).into_iter().collect::<Result<Vec<_>>>()?;
-    reads(&folders)?;
+    reads(&folders, Files::OnlyOnDisk)?;
+    reads(&folders, Files::InPageCache)?;
     compare(&folders, 21, |_, round| {
         Ok(vec![
             ("events --tag", format!("events run --tag probe:{round}")),

@@ -72,7 +72,7 @@ impl Store {
         detached(py, || {
             let mut transaction = key.into_iter().fold(Transaction::new(), Transaction::key);
             for event in events {
-                transaction.push(&event_of(event, prefers_json)?);
+                event_of(event, prefers_json)?.add_to(&mut transaction);
             }
             if let Some((items, after)) = condition {
                 transaction
@@ -106,7 +106,7 @@ impl Store {
             reading = if backwards { reading.backwards() } else { reading };
             let head = reading.head()?;
             let way = if follow { Way::Following(reading.follow()?.into()) } else { Way::Reading(reading.into()) };
-            let progress = Progress { way, wanted: limit.unwrap_or(u64::MAX), failure: None };
+            let progress = Progress { way, wanted: limit.unwrap_or(u64::MAX), last: None, failure: None };
             Ok(Found { head, process: std::process::id(), progress: Mutex::new(progress) })
         })
     }
@@ -142,6 +142,7 @@ pub struct Found {
 struct Progress {
     way: Way,
     wanted: u64,
+    last: Option<Position>,
     /// It comes after the events that were read before it.
     failure: Option<sealbook::Error>,
 }
@@ -163,9 +164,13 @@ impl Found {
 
     /// The `after` of the condition that fits what was read.
     fn seen(&self, py: Python<'_>) -> Option<PositionParts> {
-        py.detach(|| match &self.progress.lock().way {
-            Way::Reading(reading) => reading.condition().after.map(parts_of_position),
-            Way::Following(_) => None,
+        py.detach(|| {
+            let progress = self.progress.lock();
+            match &progress.way {
+                Way::Reading(reading) => reading.condition().after,
+                Way::Following(_) => progress.last,
+            }
+            .map(parts_of_position)
         })
     }
 }
@@ -181,6 +186,7 @@ impl Progress {
             match next {
                 Some(Ok(event)) => {
                     self.wanted -= 1;
+                    self.last = Some(event.position);
                     bytes += event.body.as_bytes().len();
                     events.push(parts_of_event(event));
                 }

@@ -10,7 +10,6 @@ use sealbook::events::{Body, Event};
 use sealbook::material::{self, Privacy};
 use sealbook::ops::Caller;
 use sealbook::{Access, Authority, Error, Ledger, Options, Receipt, Result, SigningKey, TakingTurns, Transaction};
-use serde_json::value::RawValue;
 
 use crate::errors::raised;
 use crate::waiting::{self, detached};
@@ -112,10 +111,10 @@ fn privacy(private: bool) -> Privacy {
 }
 
 fn events_of(stream: &str, bodies: &str, mut expected_version: Option<u64>) -> Result<Transaction> {
-    let bodies: Vec<&RawValue> = serde_json::from_str(bodies).map_err(|error| Error::Invalid(error.to_string()))?;
+    let bodies: Vec<Body> = serde_json::from_str(bodies).map_err(|error| Error::Invalid(error.to_string()))?;
     let mut transaction = Transaction::new();
     for body in bodies {
-        let mut event = Event::new(stream, body.get().parse::<Body>()?);
+        let mut event = Event::new(stream, body);
         event.expected_version = expected_version.take();
         transaction.push(&event);
     }

@@ -149,13 +149,13 @@ def outcome_of(call, *arguments, **named):
 def test_versions_with_gaps_and_out_of_order_behave_as_in_the_librarys_own_recorder():
     draw = random.Random(1)
     ours, theirs = factory().application_recorder(), popo.POPOApplicationRecorder()
-    other = factory("Other").application_recorder()
+    second, other = factory().application_recorder(), factory("Other").application_recorder()
     ids = [uuid4(), "text", "/text"]
     for step in range(200):
         versions = [draw.choice([step, step, draw.randrange(step + 1)]) for _ in range(draw.randint(1, 2))]
         state = draw.choice([b' {"a": 1.0}\n', b"\xff", b""])
         events = [persistence.StoredEvent(draw.choice(ids), version, draw.choice("AB"), state) for version in versions]
-        assert outcome_of(ours.insert_events, events) == outcome_of(theirs.insert_events, events)
+        assert outcome_of(draw.choice([ours, second]).insert_events, events) == outcome_of(theirs.insert_events, events)
         other.insert_events([persistence.StoredEvent(ids[0], step, "A", b"1")])
 
         gt, lte, limit = (draw.choice([None, draw.randrange(most)]) for most in [step + 2, step + 2, 5])
@@ -200,5 +200,7 @@ def test_what_goes_wrong_is_told_in_the_librarys_terms(command):
     recorder = factory().aggregate_recorder()
     with pytest.raises(persistence.OperationalError, match="--enable events/2"):
         recorder.insert_events([persistence.StoredEvent("id", 1, "A", b"")])
+    with pytest.raises(persistence.ProgrammingError, match="module's own"):
+        factory().dcb_recorder().append([dcb_cases.DCBEvent("A", b"", ["eventsourcing:Tested.events"])])
     with pytest.raises(TypeError, match="must derive"):
         factory().tracking_recorder(popo.POPOTrackingRecorder)

@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import sys
 import threading
 
 import pytest
@@ -43,6 +44,30 @@ def test_a_long_read_keeps_to_what_was_there_when_it_began(ledger):
         ledger.append("s", 1, condition=events.condition)
     assert (refused.value.code, refused.value.id, ledger.version("s")) == ("condition_failed", f"{late.seq}:1", 3001)
     ledger.append("s", 1, condition=Condition([Match(tags=["n"])], after=late.seq))
+
+
+def test_a_read_that_was_interrupted_skips_nothing(ledger):
+    def interrupt(_frame, event, called):
+        if event == "c_return" and called.__name__ == "some":
+            raise KeyboardInterrupt
+
+    ledger.append("s", 1, tags=["x"])
+    events = ledger.events(tags=["x"])
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        next(events)
+    for go_on in [lambda: next(events), lambda: events.condition]:
+        with pytest.raises(sealbook.CouldNotAct, match="cut short"):
+            go_on()
+
+
+def test_an_event_with_nothing_new_suits_a_first_format_ledger(command):
+    command("init", "old", "--capabilities", "events/1")
+    with sealbook.open("old") as ledger:
+        first = ledger.append("s", 1, key="once")
+        assert ledger.append("s", 1, tags=[], key="once").seq == first.seq
+        following = ledger.events(follow=True, limit=1)
+        assert [event.position for event in following] == [following.condition.after]
 
 
 def take_seats(ledger):

@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::events::{Content, Event, Position, TaggedEvent};
-use crate::{Entry, Result};
+use crate::{Entry, Error, Record, Result, wal};
 
 /// An event that a query found. It serialises to the JSON that `sealbook events --json` prints.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,12 +36,15 @@ impl FoundEvent {
 /// A transaction's events of either version, in order.
 pub(crate) fn events_in(entry: &Entry) -> Result<Vec<FoundEvent>> {
     let mut found = Vec::new();
-    for record in entry.records() {
+    for (number, record) in (1..).zip(entry.records().filter(|record| record.kind() == Event::KIND)) {
         let plain = record.decode::<Event>()?.map(TaggedEvent::from);
-        if let Some(event) = plain.or(record.decode()?) {
-            let position = Position::new(entry.seq(), found.len() as u32 + 1);
-            found.push(FoundEvent::new(event, position, entry.time(), entry.authority()));
-        }
+        let Some(event) = plain.or(record.decode()?) else {
+            let (seq, version) = (entry.seq(), record.version());
+            let message =
+                format_args!("transaction {seq} has an event of version {version}; use a program that knows it");
+            return Err(Error::NeedsUpgrade(wal::finding(entry.stored().place, message)));
+        };
+        found.push(FoundEvent::new(event, Position::new(entry.seq(), number), entry.time(), entry.authority()));
     }
     Ok(found)
 }

@@ -5,9 +5,9 @@ use super::by_index::ByIndex;
 use super::by_scan::ByScan;
 use super::found::FoundEvent;
 use super::source::{Head, Source};
-use crate::Result;
 use crate::events::position::{Direction, Window};
 use crate::events::{Condition, Position, Query};
+use crate::{Error, Result};
 
 /// The events that match a query, from [`EventStore::read`](super::EventStore::read). Narrow it first, and then iterate.
 /// For a limit, use `take`.
@@ -36,6 +36,7 @@ enum Stage {
     ByIndex(ByIndex),
     ByScan(ByScan),
     Ended,
+    Failed(Error),
 }
 
 impl Selection {
@@ -73,7 +74,8 @@ impl Reading {
     /// Only the events before a position. A number means the start of that transaction.
     #[must_use]
     pub fn before(mut self, position: impl Into<Position>) -> Self {
-        self.selection.window.up_to = position.into().just_before();
+        let position = position.into();
+        self.selection.window.up_to = Position::new(position.seq(), position.event().unwrap_or_default()).just_before();
         self
     }
 
@@ -105,11 +107,14 @@ impl Reading {
     }
 
     pub(super) fn start(&mut self) -> Result<Head> {
+        if let Stage::Failed(error) = &self.stage {
+            return Err(error.clone());
+        }
         if let Some(head) = self.head {
             return Ok(head);
         }
         let Self { source, selection, direction, .. } = &*self;
-        selection.query.check()?;
+        Query::check_all(std::iter::once(&selection.query))?;
         let (stage, head) = source.look(|events, head| {
             let window = selection.window_up_to(head);
             let stage = if selection.query.matches_everything() {
@@ -124,7 +129,7 @@ impl Reading {
     }
 
     fn advance(&mut self) -> Result<Option<FoundEvent>> {
-        if matches!(self.stage, Stage::Ended) {
+        if matches!(self.stage, Stage::Ended | Stage::Failed(_)) {
             return Ok(None);
         }
         let head = self.start()?;
@@ -144,9 +149,12 @@ impl Reading {
             let more = match &mut self.stage {
                 Stage::ByIndex(search) => search.next(&self.source, &self.selection.query)?,
                 Stage::ByScan(scan) => scan.next(&self.source.reader)?,
-                Stage::NotStarted | Stage::Ended => None,
+                Stage::NotStarted | Stage::Ended | Stage::Failed(_) => None,
             };
-            let Some(events) = more else { return Ok(None) };
+            let Some(events) = more else {
+                self.stage = Stage::Ended;
+                return Ok(None);
+            };
             self.ready = events.into_iter();
         }
     }
@@ -156,11 +164,7 @@ impl Iterator for Reading {
     type Item = Result<FoundEvent>;
 
     fn next(&mut self) -> Option<Result<FoundEvent>> {
-        let next = self.advance().transpose();
-        if !matches!(next, Some(Ok(_))) {
-            self.stage = Stage::Ended;
-        }
-        next
+        self.advance().inspect_err(|error| self.stage = Stage::Failed(error.clone())).transpose()
     }
 }
 

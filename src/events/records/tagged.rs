@@ -4,8 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_bytes::Bytes;
 
 use super::Event;
-use crate::Record;
 use crate::events::{Body, Content};
+use crate::{Record, Transaction};
 
 /// An event that may have a type, tags, and bytes for a body. It is version 2 of [`Event`], and needs `events/2`.
 ///
@@ -59,6 +59,16 @@ impl TaggedEvent {
     #[must_use]
     pub fn expecting(self, version: u64) -> Self {
         Self { expected_version: Some(version), ..self }
+    }
+
+    /// Adds it to a transaction, as a plain [`Event`] if that says the same, which every ledger takes.
+    pub fn add_to(self, transaction: &mut Transaction) {
+        match self {
+            Self { stream, body: Content::Json(body), expected_version, event_type: None, tags } if tags.is_empty() => {
+                transaction.push(&Event { stream, body, expected_version });
+            }
+            tagged => transaction.push(&tagged),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::domain::{check_name, encoded, limit, quoted, require};
 use crate::events::codes::{CONDITION_FAILED, CONSUMER_AHEAD};
 use crate::events::position::{Direction, Window};
 use crate::events::query::check_names;
-use crate::events::{Condition, ConsumerPosition, Event, Position, TaggedEvent};
+use crate::events::{Condition, ConsumerPosition, Event, Position, Query, TaggedEvent};
 use crate::{Capability, Context, Reducer, Refusal, Subjects};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,6 +49,7 @@ impl Reducer for Events {
 
     fn check(&self, records: Vec<EventRecord>, context: &Context<'_>) -> Result<Admitted, Refusal> {
         records.iter().try_for_each(EventRecord::check_limits)?;
+        Query::check_all(records.iter().filter_map(EventRecord::query))?;
         self.streams.check_additions(records.iter().filter_map(EventRecord::addition))?;
         let mut moved = BTreeMap::new();
         for record in &records {
@@ -142,15 +143,18 @@ impl EventRecord {
         }
     }
 
+    fn query(&self) -> Option<&Query> {
+        if let Self::Condition(condition) = self { Some(&condition.fail_if) } else { None }
+    }
+
     fn check_limits(&self) -> Result<(), Refusal> {
         match self {
-            Self::Plain(_) => Ok(()),
+            Self::Plain(_) | Self::Condition(_) => Ok(()),
             Self::Tagged(event) => {
                 let (count, most) = (event.tags.len(), TaggedEvent::MOST_TAGS);
                 limit!(count <= most, "an event has at most {most} tags, and this one has {count}");
                 check_names(event.event_type.as_slice(), &event.tags)
             }
-            Self::Condition(condition) => condition.fail_if.check(),
             Self::Consumer(new) => check_name("a consumer's name", &new.consumer),
         }
     }

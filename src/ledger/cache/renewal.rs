@@ -101,6 +101,10 @@ impl Renewal {
             state.lighten(&saved, rebuild());
             return Some(Unpublished { snapshot: at_this_point(saved), is_draft: false });
         }
+        if !saved.source.was_rebuilt() {
+            // First, so that a large subject is not in memory twice while its page is copied.
+            state.unload(&saved, rebuild());
+        }
         let Ok(drafted) = self.cache.draft(&saved, rebuild()) else {
             state.lighten(&saved, rebuild());
             return None;

@@ -161,13 +161,17 @@ impl State {
     pub(in crate::ledger) fn lighten(&mut self, saved: &Saved, rebuild: Option<Rebuild>) {
         let source = &saved.source;
         let is_untidy = source.was_rebuilt() || source.file.is_worth_copying(SCRATCH_SLACK.max(source.file.tidy_len()));
-        let lighter = if is_untidy {
-            saved.copy_to(PageFile::scratch(), rebuild).ok()
-        } else {
-            source.is_heavy().then(|| Saved { source: Source::new(source.file.clone(), rebuild), ..saved.clone() })
-        };
-        // If this fails, the state stays in memory.
-        let _ = lighter.and_then(|lighter| self.rest_on(&lighter));
+        if is_untidy {
+            // If this fails, the state stays in memory.
+            let _ = saved.copy_to(PageFile::scratch(), rebuild).map(|copied| self.rest_on(&copied));
+        } else if source.is_heavy() {
+            self.unload(saved, rebuild);
+        }
+    }
+
+    /// Drops every subject from memory, if it can, for a state that was just saved. The pages stay where they are.
+    pub(in crate::ledger) fn unload(&mut self, saved: &Saved, rebuild: Option<Rebuild>) {
+        self.rest_on(&Saved { source: Source::new(saved.source.file.clone(), rebuild), ..saved.clone() });
     }
 
     /// Fails if a part of the state could be neither loaded nor rebuilt. Nothing that was seen of it may then be used.

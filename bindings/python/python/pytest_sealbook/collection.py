@@ -17,6 +17,8 @@ class Collected(TypedDict):
 
 def assignment_of(nodeid: str, config: pytest.Config) -> str:
     """With `--dist loadgroup`, xdist puts `@` and the group after a node id. The plan must not depend on that."""
+    if "@" not in nodeid:
+        return nodeid
     has_group = nodeid.rfind("@") > max(nodeid.rfind("]"), nodeid.rfind("::"))
     is_grouping = getattr(config.option, "dist", None) == "loadgroup" or getattr(config.option, "loadgroup", False)
     return nodeid.rpartition("@")[0] if has_group and is_grouping else nodeid

@@ -112,8 +112,10 @@ class Recording:
 
     # All so far is durable before any more of the user's code runs. Until then pytest's own work overlaps the sync.
     @pytest.hookimpl(tryfirst=True)
-    def pytest_fixture_setup(self) -> None:
-        self.guarded(self.wait)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> None:
+        # pytest passes each value of `parametrize` through a fixture of its own.
+        if getattr(fixturedef.func, "__name__", None) != "get_direct_param_fixture_func":
+            self.guarded(self.wait)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self) -> None:

@@ -3,12 +3,12 @@
 import json
 import time
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import _native
 from ._values import body_as_json, strings
-from .errors import BadInput
+from .errors import BadInput, CouldNotAct
 
 SECONDS_BETWEEN_LOOKS = 0.01
 
@@ -85,38 +85,55 @@ class Event(NamedTuple):
         return self.position.seq
 
 
+class Batches:
+    """Takes a query's events from the engine. Once a batch may have been lost, as to Ctrl-C, it only raises."""
+
+    def __init__(self, found: _native.Found) -> None:
+        self.found = found
+        self.has_ended = False
+        self._is_broken = False
+
+    def give_next(self, take: Callable[[list[FoundParts]], object]) -> None:
+        if self._is_broken:
+            raise CouldNotAct("this read was cut short by an exception; read again, after the last event", "halted")
+        if not self.has_ended:
+            self._is_broken = True
+            events, self.has_ended = self.found.some()
+            take(events)
+            self._is_broken = False
+
+
 class Events(Iterator[Event]):
     """The events that match a query. Unless it follows, it has those that were stored when it was made."""
 
     def __init__(self, found: _native.Found, query: Sequence[Match]) -> None:
-        self._found = found
+        self._batches = Batches(found)
         self._query = query
         self._ready: deque[FoundParts] = deque()
-        self._has_all = False
 
     def __next__(self) -> Event:
         while not self._look():
             time.sleep(SECONDS_BETWEEN_LOOKS)
         if not self._ready:
             raise StopIteration
-        (seq, number), stream, body, *rest = self._ready.popleft()
-        return Event._make(
-            [Position(seq, number or 0), stream, json.loads(body) if isinstance(body, str) else body, *rest]
-        )
+        (seq, number), stream, body, *rest = self._ready[0]
+        value = json.loads(body) if isinstance(body, str) else body
+        event = Event._make([Position(seq, number or 0), stream, value, *rest])
+        del self._ready[0]
+        return event
 
     def _look(self) -> bool:
         """Whether the next event, or the end, is at hand. It does not wait for a writer."""
-        if not self._ready and not self._has_all:
-            events, self._has_all = self._found.some()
-            self._ready.extend(events)
-        return bool(self._ready) or self._has_all
+        if not self._ready:
+            self._batches.give_next(self._ready.extend)
+        return bool(self._ready) or self._batches.has_ended
 
     @property
     def condition(self) -> Condition:
         """That nothing matches the query beyond these events. Store it with what was decided from them."""
         if not self._look() or self._ready:
             raise unread()
-        return Condition(self._query, position_from(self._found.seen()))
+        return Condition(self._query, position_from(self._batches.found.seen()))
 
 
 def unread() -> BadInput:

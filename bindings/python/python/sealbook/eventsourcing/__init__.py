@@ -3,7 +3,6 @@
 PERSISTENCE_MODULE=sealbook.eventsourcing SEALBOOK_LEDGER=run python app.py
 """
 
-import threading
 import weakref
 from pathlib import Path
 from typing import TypeVar
@@ -27,16 +26,16 @@ _Recorder = TypeVar("_Recorder")
 _LEDGERS: "weakref.WeakValueDictionary[tuple[Path, str | None, str | None], _ledger.Ledger]" = (
     weakref.WeakValueDictionary()
 )
-_OPENING = threading.Lock()
 
 
 def _shared_ledger(path: Path, authority: str | None, signing_key: str | None) -> _ledger.Ledger:
-    with _OPENING, in_their_terms:
-        ledger = _LEDGERS.get((path, authority, signing_key))
-        if ledger is None or ledger._connection.is_closed:
+    """Two threads that race here may get a handle each, which is only slower."""
+    ledger = _LEDGERS.get((path, authority, signing_key))
+    if ledger is None or ledger._connection.is_closed:
+        with in_their_terms:
             ledger = _ledger.open(path, create=True, authority=authority, signing_key=signing_key)
-            _LEDGERS[path, authority, signing_key] = ledger
-        return ledger
+        _LEDGERS[path, authority, signing_key] = ledger
+    return ledger
 
 
 class Factory(InfrastructureFactory[TrackingRecorder], DCBInfrastructureFactory[TrackingRecorder]):

@@ -7,7 +7,7 @@ that those with the aggregate's tag are always in order.
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from eventsourcing import persistence
@@ -17,9 +17,10 @@ from .._events import FoundParts, NewParts
 from .._ledger import Ledger
 from ..errors import Refused
 from . import _sequence
-from ._sequence import all_of, bytes_of, in_their_terms
+from ._sequence import OURS, all_of, bytes_of, in_their_terms
 
 _VERSION = "version:"
+_MOST_REMEMBERED = 10_000
 
 
 def version_of(event: FoundParts) -> int:
@@ -27,7 +28,14 @@ def version_of(event: FoundParts) -> int:
 
 
 def _late(stream: str) -> str:
-    return f"late:{stream}"
+    return f"{OURS}late:{stream}"
+
+
+class _Tip(NamedTuple):
+    """The end of a stream."""
+
+    events: int
+    highest_version: int | None
 
 
 class AggregateRecorder(persistence.AggregateRecorder):
@@ -37,6 +45,8 @@ class AggregateRecorder(persistence.AggregateRecorder):
         self.ledger = ledger
         self.name = name
         self._all = _sequence.Sequence(ledger, f"{name}.{purpose}")
+        # A guess that saves a write two reads. The ledger refuses the write if it is out of date.
+        self._last_written: dict[str, _Tip] = {}
 
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> Sequence[int] | None:
         if stored_events:
@@ -56,7 +66,7 @@ class AggregateRecorder(persistence.AggregateRecorder):
         stream = self._stream_of(originator_id)
         with in_their_terms:
             if gt is None and lte is None and limit is None:
-                events = all_of(self._all.store.read([([], [stream]), ([], [_late(stream)])]))
+                events = all_of(self._all.store.read([([], [OURS + stream]), ([], [_late(stream)])]))
             else:
                 events = self._in_order(stream, gt, lte, desc, limit) + self._late_ones(stream, gt, lte)
         stored = [StoredEvent(originator_id, version_of(event), event[3] or "", bytes_of(event)) for event in events]
@@ -65,50 +75,57 @@ class AggregateRecorder(persistence.AggregateRecorder):
 
     def _stream_of(self, originator_id: UUID | str) -> str:
         """The separator tells the type of the id."""
-        return f"{self._all.tag}{'/' if isinstance(originator_id, UUID) else ':'}{originator_id}"
+        return f"{self._all.name}{'/' if isinstance(originator_id, UUID) else ':'}{originator_id}"
 
     def _originator_of(self, stream: str) -> UUID | str:
-        own = stream.removeprefix(self._all.tag)
+        own = stream.removeprefix(self._all.name)
         return UUID(own[1:]) if own[0] == "/" else own[1:]
 
     def _insert(self, stored_events: Sequence[StoredEvent], consumer: tuple[str, str, None] | None) -> int:
         """Gives the transaction's sequence number."""
         if len({(stored.originator_id, stored.originator_version) for stored in stored_events}) < len(stored_events):
             raise IntegrityError("two of the events have the same aggregate and version")
+        guesses = self._last_written
         while True:
+            events, tips = self._as_new(stored_events, guesses)
             try:
-                return self._all.store.append(self._as_new(stored_events), consumer=consumer, prefers_json=True)[0]
+                seq = self._all.store.append(events, consumer=consumer, prefers_json=True)[0]
+                break
             except Refused as refusal:
                 # Another writer has come between, and the next look tells whether that is a conflict.
                 if refusal.code != "wrong_expected_version":
                     raise
+                guesses = {}
+        if len(self._last_written) > _MOST_REMEMBERED:
+            self._last_written.clear()
+        self._last_written.update(tips)
+        return seq
 
-    def _as_new(self, stored_events: Sequence[StoredEvent]) -> list[NewParts]:
+    def _as_new(
+        self, stored_events: Sequence[StoredEvent], guesses: dict[str, _Tip]
+    ) -> tuple[list[NewParts], dict[str, _Tip]]:
+        """Also gives the tips that their streams will have."""
         events: list[NewParts] = []
-        highest: dict[str, int | None] = {}
+        tips: dict[str, _Tip] = {}
         for stored in stored_events:
             stream, version = self._stream_of(stored.originator_id), stored.originator_version
-            expected = None
-            if stream not in highest:
-                expected = self._all.store.version(stream)
-                highest[stream] = self._highest_version(stream) if expected else None
-            before = highest[stream]
-            if before is None or version > before:
-                highest[stream], own_tag = version, stream
+            count, highest = tips.get(stream) or guesses.get(stream) or self._tip_of(stream)
+            if highest is None or version > highest:
+                highest, own_tag = version, OURS + stream
             elif self.select_events(stored.originator_id, gt=version - 1, lte=version):
                 raise IntegrityError(f"{stream} has the version {version} already")
             else:
                 own_tag = _late(stream)
-            events.append(
-                (stream, stored.state, stored.topic, [self._all.tag, own_tag, f"{_VERSION}{version}"], expected)
-            )
-        return events
+            tips[stream] = _Tip(count + 1, highest)
+            events.append((stream, stored.state, stored.topic, [self._all.tag, own_tag, f"{_VERSION}{version}"], count))
+        return events, tips
 
     def _newest(self, stream: str, limit: int) -> list[FoundParts]:
-        return all_of(self._all.store.read([([], [stream])], backwards=True, limit=limit))
+        return all_of(self._all.store.read([([], [OURS + stream])], backwards=True, limit=limit))
 
-    def _highest_version(self, stream: str) -> int | None:
-        return next(map(version_of, self._newest(stream, 1)), None)
+    def _tip_of(self, stream: str) -> _Tip:
+        count = self._all.store.version(stream)
+        return _Tip(count, next(map(version_of, self._newest(stream, 1)), None) if count else None)
 
     def _in_order(
         self, stream: str, gt: int | None, lte: int | None, desc: bool, limit: int | None

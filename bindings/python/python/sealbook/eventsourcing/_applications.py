@@ -1,6 +1,6 @@
 """An application's events as one numbered sequence, and how far it has followed another's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from eventsourcing import persistence
@@ -9,7 +9,7 @@ from eventsourcing.persistence import Notification, StoredEvent, Tracking
 from .._events import ConsumerPosition, FoundParts, NewEvent
 from .._ledger import Ledger
 from ._aggregates import AggregateRecorder, version_of
-from ._sequence import bytes_of, in_their_terms
+from ._sequence import Numbered, bytes_of, in_their_terms
 
 
 class ApplicationRecorder(AggregateRecorder, persistence.ApplicationRecorder):
@@ -37,7 +37,7 @@ class ApplicationRecorder(AggregateRecorder, persistence.ApplicationRecorder):
             found = self._all.store.read(
                 [(list(topics), [self._all.tag])], after=self._all.position(after), limit=limit
             )
-        numbered = self._all.numbered(found, after)
+        numbered = Numbered(self._all, found, after)
         return [self._notification(number, event) for number, event in numbered if stop is None or number <= stop]
 
     def max_notification_id(self) -> int | None:
@@ -60,9 +60,7 @@ class Subscription(persistence.Subscription[ApplicationRecorder]):
         sequence, after = recorder._all, gt or 0
         with in_their_terms:
             found = sequence.store.read([(list(topics), [sequence.tag])], after=sequence.position(after), follow=True)
-        self._numbered: Iterator[tuple[int, FoundParts]] = sequence.numbered(
-            found, after, lambda: self._has_been_stopped
-        )
+        self._numbered = Numbered(sequence, found, after, lambda: self._has_been_stopped)
 
     def __next__(self) -> Notification:
         return self._recorder._notification(*next(self._numbered))

@@ -1,6 +1,6 @@
 """The library's recorder for dynamic consistency boundaries.
 
-An event keeps its type and its tags. It gets one more tag, its application's, which is also its stream.
+An event keeps its type and its tags. Its application gives it a stream, and one more tag.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from eventsourcing.persistence import ProgrammingError
 from .._events import FoundParts, QueryParts
 from .._ledger import Ledger
 from . import _sequence
-from ._sequence import bytes_of, in_their_terms
+from ._sequence import OURS, Numbered, bytes_of, in_their_terms
 
 
 def _sequenced(numbered: tuple[int, FoundParts]) -> DCBSequencedEvent:
@@ -31,7 +31,7 @@ class DCBRecorder(api.DCBRecorder):
     def read(self, query: DCBQuery | None = None, *, after: int | None = None, limit: int | None = None) -> "Response":
         with in_their_terms:
             found = self._all.store.read(self._items(query), after=self._all.position(after or 0), limit=limit)
-            events = map(_sequenced, self._all.numbered(found, after or 0))
+            events = map(_sequenced, Numbered(self._all, found, after or 0))
             if limit is None:
                 return Response(events, self._all.length(found.head) or None)
         page = list(events)
@@ -40,12 +40,13 @@ class DCBRecorder(api.DCBRecorder):
     def append(self, events: Sequence[DCBEvent], condition: DCBAppendCondition | None = None) -> int:
         if not events:
             raise ProgrammingError("an append needs at least one event")
-        tag = self._all.tag
+        if any(tag.startswith(OURS) for event in events for tag in event.tags):
+            raise ProgrammingError(f"tags that start with {OURS!r} are the persistence module's own")
         with in_their_terms:
             guard = None
             if condition is not None:
                 guard = self._items(condition.fail_if_events_match), self._all.position(condition.after or 0)
-            new = [(tag, event.data, event.type, [*event.tags, tag], None) for event in events]
+            new = [(self._all.name, event.data, event.type, [*event.tags, self._all.tag], None) for event in events]
             return self._all.length(self._all.store.append(new, condition=guard, prefers_json=True)[0])
 
     def subscribe(self, query: DCBQuery | None = None, *, after: int | None = None) -> "Subscription":
@@ -75,7 +76,7 @@ class Subscription(api.DCBSubscription[DCBRecorder]):
         sequence = recorder._all
         with in_their_terms:
             found = sequence.store.read(recorder._items(query), after=sequence.position(after or 0), follow=True)
-        self._numbered = sequence.numbered(found, after or 0, lambda: self._has_been_stopped)
+        self._numbered = Numbered(sequence, found, after or 0, lambda: self._has_been_stopped)
 
     def __next__(self) -> DCBSequencedEvent:
         return _sequenced(next(self._numbered))

@@ -1,15 +1,19 @@
 """The events that have one tag, numbered from 1 with no gaps, which is how the library counts."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from types import TracebackType
 
 from eventsourcing.persistence import DataError, IntegrityError, OperationalError
 
 from .. import _native
-from .._events import SECONDS_BETWEEN_LOOKS, FoundParts, QueryParts, position_from
+from .._events import SECONDS_BETWEEN_LOOKS, Batches, FoundParts, QueryParts, position_from
 from .._ledger import Ledger
 from ..errors import BadInput, Error
+
+OURS = "eventsourcing:"
+"""Starts each tag that says which sequence an event is in."""
 
 _CONFLICTS = {"condition_failed", "consumer_ahead"}
 _END = (2**64 - 1, None)
@@ -44,9 +48,10 @@ def all_of(found: _native.Found) -> list[FoundParts]:
 
 
 class Sequence:
-    def __init__(self, ledger: Ledger, tag: str) -> None:
+    def __init__(self, ledger: Ledger, name: str) -> None:
         self._connection = ledger._connection
-        self.tag = tag
+        self.name = name
+        self.tag = OURS + name
 
     @property
     def store(self) -> _native.Store:
@@ -72,19 +77,33 @@ class Sequence:
     def within(self, items: QueryParts) -> QueryParts:
         return [(types, [*tags, self.tag]) for types, tags in items]
 
-    def numbered(
-        self, found: _native.Found, after: int, is_stopped: Callable[[], bool] = lambda: False
-    ) -> Iterator[tuple[int, FoundParts]]:
-        has_all = False
-        while not has_all and not is_stopped():
-            with in_their_terms:
-                events, has_all = found.some()
-                numbers = self.store.count_tagged(self.tag, [event[0] for event in events]) if events else []
-            if not events and not has_all:
-                time.sleep(SECONDS_BETWEEN_LOOKS)
-            for number, event in zip(numbers, events, strict=True):
-                if is_stopped():
-                    return
-                # `after` may lie past the end.
-                if number > after:
-                    yield number, event
+
+class Numbered(Iterator[tuple[int, FoundParts]]):
+    """The events of a query within a sequence, each with its number."""
+
+    def __init__(
+        self, sequence: Sequence, found: _native.Found, after: int, is_stopped: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._sequence = sequence
+        self._batches = Batches(found)
+        self._after = after
+        self._is_stopped = is_stopped
+        self._ready: deque[tuple[int, FoundParts]] = deque()
+
+    def __next__(self) -> tuple[int, FoundParts]:
+        while not self._is_stopped():
+            if not self._ready:
+                with in_their_terms:
+                    self._batches.give_next(self._take)
+            if self._ready:
+                return self._ready.popleft()
+            if self._batches.has_ended:
+                break
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        raise StopIteration
+
+    def _take(self, events: list[FoundParts]) -> None:
+        if events:
+            numbers = self._sequence.store.count_tagged(self._sequence.tag, [event[0] for event in events])
+            # `after` may have lain past the end.
+            self._ready.extend(pair for pair in zip(numbers, events, strict=True) if pair[0] > self._after)
