@@ -79,7 +79,10 @@ impl Rule {
             Self::DuplicateEvidence => (Invalid, "the same evidence appears twice"),
             Self::RepeatedAttempt => (Invalid, "the claim allows one attempt, and these have more"),
             Self::WorseThanWorst => (Invalid, "these have a score worse than the committed worst value"),
-            Self::OutOfRange => (Invalid, "these have a score or a metric outside its committed range"),
+            Self::OutOfRange => (
+                Invalid,
+                "these have a score or a metric outside its committed range, which `claim check --json` gives under `terms`",
+            ),
             Self::OtherSubject => (Invalid, "these name another subject than the plan"),
             Self::NotStarted => (Invalid, "the plan requires a start, and these finished with none"),
             Self::WrongAuthority => (Invalid, "the plan takes no evidence from these authorities"),

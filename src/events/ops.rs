@@ -45,17 +45,20 @@ impl Stream for Find {
         let limit = self.limit.unwrap_or(u64::MAX);
         let follow = self.follow;
         let mut reading = self.reading(&EventStore::of_reader(&reader)?)?;
+        let head = reading.head()?;
+        if let Some(after) = reading.condition().after.filter(|after| after.seq() > head) {
+            caller.note(format_args!("the start, {after}, lies past the end of the log, which is transaction {head}"));
+        }
         if follow {
             give_as_they_come(reading, limit, listener)?;
             return Ok(Conclusion::Yes);
         }
-        let transactions = reading.head()? + 1;
         for (_, event) in (0..limit).zip(reading) {
             if listener.take(&event?)?.is_break() {
                 break;
             }
         }
-        caller.note_unconfirmed(listener, unconfirmed_after(&reader, transactions)?)?;
+        caller.note_unconfirmed(listener, unconfirmed_after(&reader, head + 1)?)?;
         Ok(Conclusion::Yes)
     }
 }

@@ -80,6 +80,16 @@ fn a_metric_counts_as_its_worst_where_it_is_missing_and_is_refused_outside_its_r
     let metrics = team.audit("e", 0)["metrics"].clone();
     assert_near(&metrics["f1"]["mean"], (0.6 + 0.3) / 3.0);
     assert_near(&metrics["seconds"]["mean"], (20.0 + 60.0 + 60.0) / 3.0);
+    assert_eq!(team.audit("e", 0)["metrics_lacking"], serde_json::json!({"f1": 1, "seconds": 2}));
+}
+
+#[test]
+fn a_table_with_spaces_after_its_commas_has_the_same_subject() {
+    let team = Team::new();
+    team.plan("e", "--subject model=m1 --metric tokens=9..0");
+    team.import("e", "id, outcome, model, tokens\na, pass, m1, many\n").exits(2).says("in `tokens`");
+    team.import("e", "id, outcome, model, tokens\na, pass, m2, 1\n").exits(1).says("model=m2");
+    team.import("e", "id, outcome, model, tokens\na, pass, m1, 1\n").exits(0);
 }
 
 #[test]

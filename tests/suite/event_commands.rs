@@ -141,6 +141,7 @@ fn bad_input_is_named_and_limits_hold_to_the_last_one() {
     for line in [tagged(256), event("T", &[&"t".repeat(1024)]), items(5000)] {
         append(&sandbox, &line).exits(0);
     }
+    sandbox.run("events run --after 999:1").exits(0).says("past the end of the log");
     sandbox.run("events run --after soon").exits(2).says("not a position");
     sandbox.run("events run --query []").exits(2).says("needs an item");
 }

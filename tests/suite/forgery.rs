@@ -12,6 +12,8 @@ type Address = (Digest, u64, u64);
 type Cursor = (Place, Tip);
 /// An offset, and a sequence number.
 type Mark = (u64, u64);
+/// Those of batches, those within large batches, and the last batch.
+type Marks = (Vec<Mark>, Vec<(u64, u64, u64)>, Option<(Cursor, Cursor)>);
 /// The tip, the top page, where its batch starts, whether it has a voucher, and the file's tidy length.
 type Header = (Tip, Address, Cursor, bool, u64);
 
@@ -81,7 +83,7 @@ pub fn forge_snapshot(disk: &Disk, old: &[u8], new: &[u8], has_voucher: bool) {
 /// Changes each mark of one segment.
 pub fn forge_marks(disk: &Disk, change: impl Fn(&mut Mark)) {
     let (name, file, ledger) = cached(disk, "marks");
-    let (mut marks, inner, last): (Vec<Mark>, Vec<(u64, u64, u64)>, Option<(Cursor, Cursor)>) = unpack(&file);
+    let (mut marks, inner, last): Marks = unpack(&file);
     marks.iter_mut().for_each(change);
     disk.put(format!("run/{name}"), &pack(ledger, &name, &(marks, inner, last))).unwrap();
 }

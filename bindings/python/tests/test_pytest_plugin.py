@@ -207,6 +207,11 @@ def test_without_its_flag_it_loads_nothing():
     assert "needs --sealbook" in run("--sealbook-missing", code=4, record=False)
 
 
+def test_finishing_a_run_that_does_not_exist_says_so():
+    Path("test_it.py").write_text("def test_it(): pass")
+    assert ["so this one is new" in run("--sealbook-missing", code=0) for _ in range(2)] == [True, False]
+
+
 def test_the_counts_of_a_real_suite_are_pytests_own():
     suites = [Path(importlib.util.find_spec("toolz").origin).with_name("tests")]
     suites += [Path(importlib.util.find_spec("networkx").origin).with_name("readwrite") / "tests" / "test_graphml.py"]

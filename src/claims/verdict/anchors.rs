@@ -101,7 +101,10 @@ impl Anchors {
         ] {
             let own = proof.as_ref().map(InclusionProof::checkpoint);
             if held.as_ref().is_some_and(|held| !own.is_some_and(|own| same(held, own))) {
-                reasons.note(Rule::CheckpointMismatch, format!("the bundle has no proof against the supplied {which}"));
+                reasons.note(
+                    Rule::CheckpointMismatch,
+                    format!("the bundle has no proof against the supplied {which}, which may be another run's"),
+                );
             }
             *held = held.take().or(own.cloned());
         }

@@ -85,6 +85,11 @@ impl<'a> Figures<'a> {
         figures
     }
 
+    pub fn metrics_lacking(&self) -> BTreeMap<String, u64> {
+        let gaps = self.tally.metrics.iter().map(|column| column.iter().filter(|value| value.is_none()).count() as u64);
+        self.plan.terms.metrics.keys().cloned().zip(gaps).filter(|(_, gaps)| *gaps > 0).collect()
+    }
+
     fn mean_of(&self, values: impl Iterator<Item = f64>, bounds: [f64; 2]) -> Figure {
         Figure::of(values.enumerate().map(|(place, value)| (self.item_at(place), value)), bounds)
     }

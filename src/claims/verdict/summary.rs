@@ -95,6 +95,8 @@ pub struct Verdict {
     pub meets_min_score: Option<bool>,
     /// The mean of each committed metric.
     pub metrics: BTreeMap<String, Figure>,
+    /// For each metric that some assignments have no value for, how many. They count as its worst.
+    pub metrics_lacking: BTreeMap<String, u64>,
     /// pass@k and pass^k.
     pub pass_at: Vec<PassAt>,
     /// The assignments that have an outcome and no value: skipped, or with no finite score.
@@ -212,6 +214,7 @@ impl Verdict {
         let meets = |least: f64| plan.claim.merit(mean) >= plan.claim.merit(least) - ROUNDING * least.abs();
         self.meets_min_score = plan.terms.min_score.map(meets);
         self.metrics = figures.metrics();
+        self.metrics_lacking = figures.metrics_lacking();
         let (pass_at, evenness) = figures.pass_at();
         self.pass_at = pass_at;
         self.add_caveats((evenness == Evenness::Uneven).then(caveats::uneven_attempts));

@@ -86,7 +86,10 @@ fn describe_figures(verdict: &Verdict, text: &mut Text) {
         text.field(&name, words::figure(figure.mean, figure.interval));
     }
     for (name, figure) in &verdict.metrics {
-        text.field("metric", format_args!("{name} {}", words::figure(figure.mean, figure.interval)));
+        let lacking =
+            verdict.metrics_lacking.get(name).map(|gaps| format!(" ({gaps} with no value count as the worst)"));
+        let figure = words::figure(figure.mean, figure.interval);
+        text.field("metric", format_args!("{name} {figure}{}", lacking.unwrap_or_default()));
     }
     if verdict.claim.score.is_some() && !verdict.unscored.is_empty() {
         text.field("with no value", verdict.unscored.len());
@@ -111,6 +114,8 @@ fn describe_reasons(verdict: &Verdict, rest: Rest<'_>, text: &mut Text) {
 
 fn describe_trust(Judged { verdict, rests_on, strict, .. }: &Judged, text: &mut Text) {
     match &verdict.receipt {
+        // The digest covers only imported files, so it could be taken for more than it is.
+        Some(_) if verdict.terms.is_some() => text.field("receipt", "closed, so it takes no more results"),
         Some(receipt) => text.field("receipt", receipt.evidence_digest),
         None => text.field("receipt", "none: still open"),
     }

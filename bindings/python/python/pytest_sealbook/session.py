@@ -37,6 +37,8 @@ class Recording:
         self.config = config
         self.plan = Plan(config)
         self.done = self.plan.ids_with_results() if config.option.sealbook_missing else set()
+        # It may be a misspelt name, or a job that always passes the flag.
+        self.had_nothing_to_finish = config.option.sealbook_missing and self.plan.name not in self.plan.ledger.claims
         self.runs_nothing = config.option.collectonly or config.option.setuponly or config.option.setupplan
         self.session: pytest.Session | None = None
         self.recorder: _native.Recorder | None = None
@@ -158,6 +160,8 @@ class Recording:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.section("sealbook")
+        if self.had_nothing_to_finish:
+            terminalreporter.line(f"There was no run {self.plan.name!r} to finish, so this one is new.", yellow=True)
         if self.failure is not None:
             terminalreporter.line(f"ERROR: not every result was recorded: {self.failure}", red=True)
         elif self.verdict is None:

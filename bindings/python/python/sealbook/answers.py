@@ -1002,6 +1002,8 @@ class Verdict(Answer):
     """Whether the score is as good as the committed minimum, if there is one. """
     metrics: dict[str, Figure]
     """The mean of each committed metric. """
+    metrics_lacking: dict[str, int]
+    """For each metric that some assignments have no value for, how many. They count as its worst. """
     missing: list[str]
     """The assignments with no outcome, sorted. """
     not_shown: list[str]

@@ -131,7 +131,14 @@ impl<'a> Table<'a> {
             } else {
                 row(key).ok().flatten().filter(|name| name.len() <= LONGEST_MODEL)
             };
-            self.report.names_subject(key, value.unwrap_or_default(), Some(&attempt.id));
+            let value = value.unwrap_or_default();
+            // People type a space after a comma, and no subject is told from another by that.
+            let is_as_committed = self.terms.subject.get(key) == Some(&value);
+            self.report.names_subject(
+                key,
+                if is_as_committed { value } else { value.trim().into() },
+                Some(&attempt.id),
+            );
         }
         self.report.push(attempt, private)?;
         self.report.measured(seconds, metrics);
@@ -148,7 +155,8 @@ impl<'a> Table<'a> {
     fn metrics_in(&mut self, row: &impl Row) -> Parsed<Measures> {
         let mut measures = Measures::default();
         for name in self.terms.metrics.keys() {
-            if let Some(value) = row(name)?.map(|text| self.numbers.read(&text)).transpose()?.flatten() {
+            let value = row(name)?.map(|text| self.numbers.read(&text)).transpose();
+            if let Some(value) = value.map_err(|cause| format!("in `{name}`, {cause}"))?.flatten() {
                 measures = measures.with(name, value);
             }
         }
