@@ -199,9 +199,10 @@ fn a_reading_that_has_failed_cannot_be_followed_and_later_versions_are_not_skipp
     sandbox.feed("append run", line).exits(0);
     sandbox.feed("append run --stream s", "2").exits(0);
     let store = EventStore::of_reader(&Options::built_in().read(sandbox.path("run")).unwrap()).unwrap();
+    let mut reading = store.read(Query::all());
+    reading.head().unwrap();
     // The kind, the payload's length, the version, and the stream.
     crate::authorities::rewrite(&sandbox, b"\x20\x13\x02\x02zz", b"\x20\x13\x03");
-    let mut reading = store.read(Query::all());
     assert_refused(reading.next().unwrap(), "needs_upgrade", "version 3");
     assert!(reading.next().is_none());
     assert_refused(reading.follow(), "needs_upgrade", "version 3");

@@ -16,7 +16,8 @@ use crate::{Digest, Reader, Result, State};
 ///
 /// # Errors
 ///
-/// [`Error::Invalid`] if there is no such experiment, [`Error::Unconfirmed`], and those of [`Reader::replay`].
+/// [`Error::Invalid`](crate::Error::Invalid) if there is no such experiment,
+/// [`Error::Unconfirmed`](crate::Error::Unconfirmed), and those of [`Reader::replay`].
 pub fn check(reader: &Reader, experiment: &str, anchors: &Anchors) -> Result<Verdict> {
     Ok(check_from(&reader.without_cache(), experiment, anchors)?.0)
 }

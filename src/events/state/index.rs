@@ -28,6 +28,10 @@ impl Index {
     pub fn find(&self, query: &Query, mut window: Window, direction: Direction, most: usize) -> Vec<Posting> {
         let mut found = Vec::new();
         for item in &query.0 {
+            // That is how nearly every condition ends.
+            if item.tags.iter().any(|tag| self.by_tag.get(tag).is_none_or(|postings| postings.ends_by(window.after))) {
+                continue;
+            }
             let requirements = self.requirements_of(item);
             let mut rest = window;
             let matches = std::iter::from_fn(|| {

@@ -60,6 +60,11 @@ impl Postings {
         }
     }
 
+    /// Whether none lies after a position.
+    pub fn ends_by(&self, position: Position) -> bool {
+        self.rest.last().is_some_and(|last| last.position <= position)
+    }
+
     /// How many lie at or before a position.
     pub fn count_up_to(&self, position: Position) -> u64 {
         let (passed, others) = self.parts.split_at(self.parts.partition_point(|part| part.last <= position));

@@ -63,7 +63,11 @@ impl PageFile {
     pub(super) fn add_with_digest(&self, page: &Page, digest: Digest) -> Address {
         let inner = &mut *self.0.lock();
         let offset = inner.len();
-        page.append_to(&mut inner.pending);
+        // A large page goes straight to the file, so that it is not in memory twice.
+        if page.content.len() < MOST_PENDING || inner.flush().and_then(|()| inner.write(&page.content)).is_err() {
+            inner.pending.extend_from_slice(&page.content);
+        }
+        page.append_ending_to(&mut inner.pending);
         let len = inner.len() - offset;
         if inner.pending.len() >= MOST_PENDING {
             // The failure is kept for whoever needs the pages in the file.
@@ -125,13 +129,25 @@ impl Inner {
     }
 
     fn flush(&mut self) -> Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        let written = self.write(&pending);
+        self.pending = pending;
+        if written.is_ok() {
+            self.pending.clear();
+            self.pending.shrink_to(2 * MOST_PENDING);
+        }
+        written
+    }
+
+    /// Adds to the file, unless that has ever failed.
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
         if self.failure.is_none() {
-            self.failure = self.write_pending().err();
+            self.failure = self.try_to_write(bytes).err();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn write_pending(&mut self) -> Result<()> {
+    fn try_to_write(&mut self, bytes: &[u8]) -> Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
             absent => absent.insert(storage::scratch_file()?),
@@ -139,10 +155,25 @@ impl Inner {
         if file.len()? != self.written {
             return Err(Error::invalid("another program has changed the snapshot"));
         }
-        file.write(self.written, &self.pending)?;
-        self.written = self.len();
-        self.pending.clear();
-        self.pending.shrink_to(2 * MOST_PENDING);
+        file.write(self.written, bytes)?;
+        self.written += bytes.len() as u64;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_of_any_size_are_read_back_before_and_after_a_flush() -> Result<()> {
+        let file = PageFile::scratch();
+        let lens = [10, MOST_PENDING, 20, MOST_PENDING - 1, MOST_PENDING + 1, 30];
+        let addresses = lens.map(|len| file.add(&Page::new(vec![len as u8; len], Vec::new())));
+        for _ in 0..2 {
+            assert_eq!(addresses.map(|address| file.get(address).map(|page| page.content.len())), lens.map(Some));
+            file.flush()?;
+        }
         Ok(())
     }
 }

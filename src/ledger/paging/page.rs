@@ -36,9 +36,8 @@ impl Page {
         hasher.finish()
     }
 
-    /// The stored form is the content, the links, and the length of the content in 8 bytes.
-    pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        bytes.extend_from_slice(&self.content);
+    /// The stored form is the content and then this: the links, and the length of the content in 8 bytes.
+    pub fn append_ending_to(&self, bytes: &mut Vec<u8>) {
         // Digests and numbers always encode.
         let _ = payload::encode(&self.links, bytes);
         bytes.extend((self.content.len() as u64).to_le_bytes());

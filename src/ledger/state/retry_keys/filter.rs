@@ -4,7 +4,6 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::KeyId;
 use crate::ledger::Apart;
 
 const BYTES_A_KEY: usize = 2;
@@ -13,6 +12,9 @@ const PARTS: usize = 8;
 const PAGE: usize = 4096;
 /// Pages stand on shelves, so that no list of them is long.
 const SHELF: usize = 32 * PAGE;
+
+/// 128 bits of the digest of an authority and its key. Two halves need less alignment than one number.
+pub(in crate::ledger) type KeyId = (u64, u64);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Filter {

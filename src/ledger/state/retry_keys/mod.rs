@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use wal_format::{Domain, Envelope};
 
 use self::filter::Filter;
+pub(in crate::ledger) use self::filter::KeyId;
 use crate::ledger::{Apart, Subjects};
 
 const KEY: Domain = Domain::new("sealbook retry key");
@@ -19,9 +20,6 @@ const MOST_RECENT: u64 = 1 << 14;
 const JOINED_AT_ONCE: usize = 8;
 /// Joining reads all the keys, while commits wait.
 const LARGEST_GROUP: u64 = 1 << 23;
-
-/// 128 bits of the digest of an authority and its key. Two halves need less alignment than one number.
-pub(in crate::ledger) type KeyId = (u64, u64);
 
 /// A key that no transaction has used.
 pub(in crate::ledger) struct NewKey(KeyId);
