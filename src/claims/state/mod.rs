@@ -23,6 +23,8 @@ use crate::domain::{require, some_of};
 use crate::ledger::{Apart, Surroundings};
 use crate::{Digest, Error, Refusal, Result, Subjects};
 
+const MOST_NAMES_LOADED: u64 = 32;
+
 /// Every experiment in a ledger, with what is known of each of its assignments. The attempts
 /// themselves stay in the log.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -93,7 +95,11 @@ impl Claims {
 
     pub(super) fn experiment(&self, name: &str) -> Result<&Experiment, Refusal> {
         self.experiments.get(name).ok_or_else(|| {
-            let known = some_of(self.experiments());
+            // Every commit of a new plan comes this way, and the names of many would take long to load.
+            let known = match self.experiments.len() {
+                ..=MOST_NAMES_LOADED => some_of(self.experiments()),
+                many => format!("{many} others"),
+            };
             let advice = "`sealbook claim commit` comes first";
             let reason = format!("no experiment named {name:?} is committed (the ledger has {known}); {advice}");
             EXPERIMENT_NOT_COMMITTED.refusal(reason).about(name)

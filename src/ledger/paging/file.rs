@@ -120,12 +120,17 @@ impl Inner {
         self.written + self.pending.len() as u64
     }
 
+    /// A large page may start in the file, and end in `pending`.
     fn read(&self, offset: u64, len: usize) -> Option<Vec<u8>> {
-        match offset.checked_sub(self.written) {
-            Some(into_pending) => Some(self.pending.get(usize::try_from(into_pending).ok()?..)?.get(..len)?.to_vec()),
-            None if len > LARGEST_UNTRUSTED && !self.is_scratch => None,
-            None => self.file.as_ref()?.read(offset, len).ok(),
-        }
+        let in_file = usize::try_from(self.written.saturating_sub(offset)).map_or(len, |there| there.min(len));
+        let mut bytes = match in_file {
+            0 => Vec::new(),
+            _ if in_file > LARGEST_UNTRUSTED && !self.is_scratch => return None,
+            _ => self.file.as_ref()?.read(offset, in_file).ok()?,
+        };
+        let into_pending = usize::try_from(offset.saturating_sub(self.written)).ok()?;
+        bytes.extend_from_slice(self.pending.get(into_pending..)?.get(..len - in_file)?);
+        Some(bytes)
     }
 
     fn flush(&mut self) -> Result<()> {
