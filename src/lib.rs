@@ -62,23 +62,30 @@
 //!
 //! `cli` builds the `sealbook` binary, and `ops` offers each of its commands as a call that takes and
 //! gives JSON. `import` adds the readers of plans and result files, and `report` writes an audit as a
-//! web page. These four are on by default, and an embedding program
-//! needs none: use `default-features = false`. `mirror` copies a ledger to an object store, and
-//! `proptest` turns a failing property test into a witness. `tracing` reports spans and events.
+//! web page. `client` opens a served ledger by its URL, and `server` is `sealbook serve`. These are on by default, and
+//! an embedding program needs none: use `default-features = false`. `mirror` keeps a copy of a ledger, or the ledger
+//! itself, in an object store. `proptest` turns a failing property test into a witness, and `tracing` reports spans
+//! and events.
 
 #![cfg_attr(not(unix), allow(dead_code, reason = "some helpers serve only the modules that need Unix"))]
 
+#[cfg(feature = "mirror")]
+mod bucket;
 mod caveat;
 pub mod claims;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "client")]
+mod client;
 pub mod domain;
 mod error;
 pub mod events;
 #[cfg(unix)]
 pub mod evolve;
 pub mod fog;
+#[cfg(feature = "client")]
+mod http;
 mod json;
 mod ledger;
 mod macros;
@@ -87,6 +94,8 @@ mod memory;
 mod merkle;
 #[cfg(feature = "mirror")]
 pub mod mirror;
+#[cfg(feature = "mirror")]
+mod objects;
 #[cfg(feature = "ops")]
 mod operation;
 #[cfg(feature = "ops")]
@@ -99,11 +108,15 @@ pub mod program;
 pub mod proof;
 #[cfg(feature = "report")]
 pub mod report;
+#[cfg(feature = "server")]
+mod server;
 #[cfg(unix)]
 pub mod sim;
 mod storage;
 mod text;
 mod trace;
+#[cfg(unix)]
+mod urls;
 mod wal;
 #[cfg(unix)]
 pub mod witness;
@@ -129,9 +142,11 @@ pub mod limits {
 
 #[cfg(unix)]
 impl Options {
-    /// The defaults, with the reducers of every built-in domain. The `sealbook` binary uses these.
+    /// The defaults, with the reducers of every built-in domain, and with [URLs](Self::allow_urls). The `sealbook`
+    /// binary uses these.
     pub fn built_in() -> Self {
         Self::new()
+            .allow_urls()
             .built_in_reducer::<events::Events>()
             .built_in_reducer::<claims::Claims>()
             .built_in_reducer::<fog::Fog>()

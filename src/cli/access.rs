@@ -25,7 +25,7 @@ pub fn caller(options: Options) -> Caller {
 
 #[derive(Args)]
 pub struct Reading {
-    /// The ledger's directory
+    /// The ledger's directory or URL
     #[arg(value_name = "LEDGER")]
     pub path: PathBuf,
     /// Take the records of a capability that this program does not know on integrity alone

@@ -76,7 +76,7 @@ impl Replay {
 
 /// Check every byte, digest and rule
 ///
-/// LEDGER may be a mirror's URL. The verdict is ok or torn_tail (exit 0), damaged or inconsistent
+/// LEDGER may be a mirror's URL. At any URL the bytes are checked on this machine. The verdict is ok or torn_tail (exit 0), damaged or inconsistent
 /// (exit 1), or needs_upgrade (exit 3).
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealbook verify run\n  sealbook verify run --checkpoint monday.note --key VKEY")]
@@ -95,10 +95,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let mut caller = self.reading.caller();
-        if let Some(url) = self.reading.path.to_str().filter(|path| path.contains("://")) {
-            caller = caller.mirror(url);
-        }
+        let caller = self.reading.caller();
         let request =
             audit::Verify { held: self.held.read()?, history: self.history, require_material: self.require_material };
         out.answer(&caller, request, |verified, text| {

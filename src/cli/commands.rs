@@ -52,6 +52,9 @@ commands! {
 
         #[command(subcommand)] Witness(super::witness::Witness),
         #[command(subcommand)] Evolve(super::evolve::Evolve),
+        Serve(super::serve::Serve),
+        Token(super::serve::Token),
+        Move(mirror::Move),
         Recover(lifecycle::Recover),
         Backup(rescue::Backup),
         Repair(rescue::Repair),

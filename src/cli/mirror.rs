@@ -1,4 +1,4 @@
-//! `mirror`. It is in every build, so that one without the feature can say how to get it.
+//! `mirror` and `move`. They are in every build, so that one without the feature can say how to get it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -59,6 +59,24 @@ pub struct Restore {
     history: Option<String>,
 }
 
+/// Move a ledger, or its mirror, into a bucket that many machines can write
+///
+/// The history goes on in the bucket, so its checkpoints stay valid. A directory is left as a backup.
+#[derive(Args)]
+#[command(after_help = "Example:\n  sealbook move run s3://evals/run")]
+pub struct Move {
+    #[command(flatten)]
+    reading: Reading,
+    /// An empty place: s3://bucket/prefix or file:///directory
+    url: String,
+}
+
+impl Move {
+    pub fn run(self, out: &mut Output) -> Outcome {
+        out.answer(&self.reading.caller().other_path(self.url), mirror::Move {}, render::moved)
+    }
+}
+
 impl Push {
     pub fn run(self, out: &mut Output) -> Outcome {
         let mut caller = self.reading.caller().mirror(self.url);
@@ -79,6 +97,7 @@ impl Restore {
 #[cfg(feature = "mirror")]
 mod render {
     use crate::Digest;
+    use crate::bucket::Moved;
     use crate::cli::output::{Text, count};
     use crate::mirror::{MirrorAudit, Pushed, Restored};
     use crate::operation::unconfirmed_note;
@@ -112,6 +131,12 @@ mod render {
         unavailable(&restored.unavailable, text);
     }
 
+    pub fn moved(moved: &Moved, text: &mut Text) {
+        text.line(format_args!("The bucket holds {} of {}.", count(moved.transactions, "transaction"), moved.origin));
+        text.field("digest", moved.digest);
+        unavailable(&moved.unavailable, text);
+    }
+
     /// What a mirror's audit adds to a ledger's.
     pub fn audit(found: &MirrorAudit, text: &mut Text) {
         unavailable(&found.audit.verification.unavailable, text);
@@ -132,7 +157,7 @@ mod render {
 /// This build's operations on mirrors give no answer.
 #[cfg(not(feature = "mirror"))]
 mod render {
-    pub use self::{nothing as audit, nothing as pushed, nothing as restored};
+    pub use self::{nothing as audit, nothing as moved, nothing as pushed, nothing as restored};
 
     pub fn nothing<T>(_: &T, _: &mut crate::cli::output::Text) {}
 }

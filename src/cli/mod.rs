@@ -19,6 +19,7 @@ mod progress;
 mod proof;
 mod rescue;
 mod rollout;
+mod serve;
 mod set;
 mod trust;
 
@@ -54,7 +55,7 @@ pub fn run(arguments: &[OsString]) -> u8 {
         out.fail(&failure);
         failure.code().conclusion()
     });
-    exit::code(conclusion)
+    conclusion.exit_code()
 }
 
 /// Prints the help, the version, or what is wrong with the arguments, and exits.

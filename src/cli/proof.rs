@@ -8,7 +8,7 @@ use super::access::{self, Reading};
 use super::exit::Outcome;
 use super::input::{self, parse, parse_if_given};
 use super::output::{Output, Text, count};
-use super::trust::{Pinned, Trust, signer};
+use super::trust::{Cosigners, Pinned, Trust, cosigned_by, signer};
 use crate::Options;
 use crate::ops::proof::{self, Checked, Shown};
 
@@ -26,13 +26,16 @@ pub struct Checkpoint {
     /// The last checkpoint; a ledger that does not extend it is refused
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
+    #[command(flatten)]
+    cosigners: Cosigners,
 }
 
 impl Checkpoint {
     pub fn run(self, out: &mut Output) -> Outcome {
         let key = signer(&self.signing_key)?;
         let request = proof::Sign { previous: parse_if_given(self.previous.as_ref())? };
-        out.answer(&self.reading.caller().signing_key(key), request, |signed, text| text.verbatim(&signed.checkpoint))
+        let caller = self.cosigners.asked_by(self.reading.caller().signing_key(key))?;
+        out.answer(&caller, request, |signed, text| text.verbatim(&signed.checkpoint))
     }
 }
 
@@ -131,9 +134,7 @@ fn describe(checked: &Checked, text: &mut Text) {
     text.field("checkpoint", format_args!("{}, {}", checked.origin, count(checked.size, "transaction")));
     text.field("signed by", &checked.signers.key);
     for cosignature in &checked.signers.cosignatures {
-        let time = jiff::Timestamp::from_second(cosignature.time as i64);
-        let time = time.map_or("no valid time".into(), |time| time.to_string());
-        text.field("cosigned by", format_args!("{} ({time})", cosignature.key));
+        text.field("cosigned by", cosigned_by(cosignature));
     }
     if let Shown::Inclusion { transaction: Some(entry), .. } = &checked.shown {
         super::log::describe(entry, text);

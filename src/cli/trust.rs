@@ -4,7 +4,8 @@ use std::path::Path;
 
 use clap::Args;
 
-use crate::operation::{Failure, Outcome};
+use crate::operation::{Caller, Failure, Outcome};
+use crate::proof::Cosignature;
 use crate::{Error, SigningKey, VerifierKey};
 
 /// Not parsed by clap, whose errors would repeat a secret that was given by mistake.
@@ -50,4 +51,30 @@ pub struct Pinned {
     /// The exact origin that a checkpoint must be of; repeat it to allow several histories [default: any]
     #[arg(long = "origin", value_name = "NAME", requires = "keys")]
     pub origins: Vec<String>,
+}
+
+/// The cosigners to ask for a checkpoint that is signed.
+#[derive(Args)]
+pub struct Cosigners {
+    /// Have the cosigner at this URL, with this verifier key, sign the checkpoint too; may be repeated
+    #[arg(long, num_args = 2, value_names = ["URL", "VKEY"], requires = "signing_key", display_order = 94)]
+    cosign_at: Vec<String>,
+}
+
+impl Cosigners {
+    pub fn are_named(&self) -> bool {
+        !self.cosign_at.is_empty()
+    }
+
+    pub fn asked_by(&self, caller: Caller) -> Outcome<Caller> {
+        let with_one =
+            |caller: Caller, [url, key]: &[String; 2]| Ok(caller.cosign_at(url, verifier("--cosign-at", key)?));
+        self.cosign_at.as_chunks().0.iter().try_fold(caller, with_one)
+    }
+}
+
+/// Who, and when.
+pub fn cosigned_by(cosignature: &Cosignature) -> String {
+    let time = jiff::Timestamp::from_second(cosignature.time as i64);
+    format!("{} ({})", cosignature.key, time.map_or("no valid time".into(), |time| time.to_string()))
 }

@@ -18,6 +18,20 @@ pub enum Conclusion {
     CouldNotAct,
 }
 
+impl Conclusion {
+    /// The numbers are a contract with scripts.
+    #[cfg(feature = "server")]
+    pub(crate) fn exit_code(self) -> u8 {
+        match self {
+            Self::Yes => 0,
+            Self::No => 1,
+            Self::BadInput => 2,
+            Self::Inconclusive => 3,
+            Self::CouldNotAct => 4,
+        }
+    }
+}
+
 /// The name of a kind of error. It never changes, and neither does its conclusion. Define your own
 /// with [`codes!`](crate::domain::codes).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,6 +105,8 @@ codes! {
     UNKNOWN_REFERENCE = "unknown_reference",
     /// The authority may not do this.
     NOT_AUTHORISED = "not_authorised",
+    /// The server needs a token, and the request has none that it knows.
+    UNAUTHENTICATED = "unauthenticated",
     /// The ledger already holds as many of these as it can.
     LIMIT_REACHED = "limit_reached",
     /// The record contradicts itself, or what replay computes for it.
@@ -111,6 +127,8 @@ codes! {
     INVALID_FILE = "invalid_file" as BadInput,
     /// What the request asks about does not exist.
     NOT_FOUND = "not_found" as BadInput,
+    /// The request is larger than the server takes.
+    TOO_LARGE = "too_large" as BadInput,
     /// There is no ledger at the path.
     NOT_A_LEDGER = "not_a_ledger" as BadInput,
     /// The log ends with transactions that may not be durable. `recover` confirms them.
@@ -121,6 +139,10 @@ codes! {
     NEEDS_UPGRADE = "needs_upgrade" as CouldNotAct,
     /// Another writer kept the ledger for the whole waiting time.
     LOCKED = "locked" as CouldNotAct,
+    /// The server has all the work that it can take, or is stopping. It stored nothing, so send the request again.
+    OVERLOADED = "overloaded" as CouldNotAct,
+    /// The request did not reach the server in time. It stored nothing.
+    TOO_SLOW = "too_slow" as CouldNotAct,
     /// The disk is full.
     STORAGE_FULL = "storage_full" as CouldNotAct,
     /// The operating system or an object store refused or failed an operation.

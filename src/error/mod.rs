@@ -4,6 +4,7 @@ pub(crate) mod code;
 mod finding;
 mod place;
 mod refusal;
+mod relayed;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ pub use self::code::{Code, Conclusion};
 pub use self::finding::Finding;
 pub use self::place::Place;
 pub use self::refusal::Refusal;
+pub(crate) use self::relayed::Relayed;
 
 /// The result of whatever can fail in Sealbook.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

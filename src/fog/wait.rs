@@ -37,7 +37,10 @@ pub fn wait(reader: &Reader, footprint: &Footprint, patience: Duration) -> Resul
             match follower.try_next()? {
                 Some(entry) if entry.records_of().flatten().any(may_touch) => break,
                 Some(_) => {}
-                None => std::thread::sleep(POLL),
+                None => {
+                    reader.check_patience()?;
+                    reader.pause(POLL);
+                }
             }
         }
     }

@@ -48,6 +48,10 @@ pub use auth::authority::Authority;
 pub use auth::keys::{SigningKey, VerifierKey};
 pub(crate) use cache::StoredTree;
 pub use cache::VoucherCounts;
+#[cfg(any(feature = "server", feature = "mirror"))]
+pub(crate) use cache::shared_cache_file;
+#[cfg(unix)]
+pub(crate) use options::Connector;
 pub use options::Options;
 pub(crate) use paging::Apart;
 pub use paging::Subjects;
@@ -69,7 +73,9 @@ pub(crate) use schema::reducer::Surroundings;
 pub use schema::reducer::{Context, Reducer};
 pub(crate) use schema::registry::records::FIRST_DOMAIN_KIND;
 pub use state::State;
-pub(crate) use write::material::{Incoming, forget_material};
+pub(crate) use write::material::{forget_material, put_material};
 #[cfg(feature = "ops")]
 pub(crate) use write::turn::Turn;
 pub use write::{Access, Counters, Ledger, OnDemand, QueueFull, Receipt, Recovery, TakingTurns, Ticket, Transaction};
+#[cfg(any(feature = "client", feature = "mirror"))]
+pub(crate) use write::{Link, Order, Outcomes, Remote, Upload};

@@ -13,6 +13,11 @@ use crate::{Error, Result};
 /// More bytes of log than any writer stores.
 const NEVER: u64 = 1 << 48;
 
+/// Gives the storage at a URL. It sends nothing yet.
+pub(crate) trait Connector: Send + Sync {
+    fn connect(&self, options: &Options, url: &str) -> Result<Arc<dyn Storage>>;
+}
+
 /// What a program knows and how it wants to work. Every [`Ledger`](crate::Ledger) and [`Reader`](crate::Reader)
 /// starts here.
 ///
@@ -30,15 +35,18 @@ const NEVER: u64 = 1 << 48;
 pub struct Options {
     pub(super) schema: Arc<Schema>,
     pub(super) opaque: Vec<String>,
-    pub(super) authority: Authority,
+    pub(crate) authority: Authority,
     pub(crate) patience: Patience,
     pub(super) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(super) progress: Option<Arc<dyn Fn(u64, u64) + Send + Sync>>,
     storage: Option<Arc<dyn Storage>>,
     before_sync: Option<SyncHook>,
+    pub(crate) connector: Option<Arc<dyn Connector>>,
+    /// What an idle follower does in place of sleeping for so long. It may return early.
+    pub(crate) pause: Option<Arc<dyn Fn(Duration) + Send + Sync>>,
     pub(super) trust_cache: bool,
     /// Whether a snapshot is used only if the log vouches for it.
-    pub(super) needs_voucher: bool,
+    pub(crate) needs_voucher: bool,
     /// A writer that closes renews the cache if an open would replay this much.
     pub(crate) snapshot_after: u64,
     pub(super) origin: Option<String>,
@@ -58,6 +66,8 @@ impl Default for Options {
             progress: None,
             storage: storage::of_this_platform(),
             before_sync: None,
+            connector: None,
+            pause: None,
             trust_cache: true,
             needs_voucher: false,
             snapshot_after: 256 << 10,
@@ -197,17 +207,22 @@ impl Options {
         Self { storage: Some(storage), ..self }
     }
 
-    pub(super) fn directory(&self, path: &Path) -> Result<Directory> {
+    /// Whether programs with these two options hold the same state for a ledger.
+    #[cfg(feature = "mirror")]
+    pub(crate) fn has_rules_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.schema, &other.schema) && self.opaque == other.opaque
+    }
+
+    pub(crate) fn directory(&self, path: &Path) -> Result<Directory> {
         if path.as_os_str().is_empty() {
             return Err(Error::invalid("the path of the ledger is empty"));
         }
-        if path.to_str().is_some_and(|path| path.contains("://")) {
-            return Err(Error::invalid(
-                "a ledger is a directory, not a URL; `verify` and `mirror restore` read a mirror",
-            ));
-        }
         self.schema.check()?;
-        let storage = self.storage.clone().ok_or_else(|| Error::invalid("this platform has no file system"))?;
+        let storage = match (path.to_str().filter(|path| path.contains("://")), &self.connector) {
+            (Some(url), Some(connector)) => connector.connect(self, url)?,
+            (Some(_), None) => return Err(Error::invalid("a ledger is opened by URL only with `Options::allow_urls`")),
+            (None, _) => self.storage.clone().ok_or_else(|| Error::invalid("this platform has no file system"))?,
+        };
         Ok(Directory::of_ledger(storage, path, self.before_sync.clone()))
     }
 

@@ -23,7 +23,7 @@
 use std::io::Read;
 
 pub use crate::ledger::material::{Contents, Material, Privacy};
-use crate::ledger::{Incoming, forget_material};
+use crate::ledger::{forget_material, put_material};
 use crate::{Digest, Error, Ledger, Reader, Receipt, Result};
 
 /// Streams `bytes` to the disk and, once they are durable, records them under `role`: 1 to 64
@@ -35,7 +35,7 @@ use crate::{Digest, Error, Ledger, Reader, Receipt, Result};
 /// If `bytes` cannot be read or stored, and those of [`Ledger::commit`]. Bytes that were not recorded
 /// are erased: at once, or after [`Error::OutcomeUnknown`] or a crash by the next writer.
 pub fn put(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Digest> {
-    Incoming::receive(ledger, role, privacy, bytes)?.record(ledger)
+    put_material(ledger, role, privacy, bytes)
 }
 
 /// Opens material for reading, once all of it has been checked against its digest.

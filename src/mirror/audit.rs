@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::damage::damaged;
 use super::head::{self, Head};
 use super::pieces::{self, Piece};
 use super::tile_audit::TileAudit;
-use super::transfers::in_order;
 use super::{History, Mirror, material, stream};
 use crate::ledger::Observer;
+use crate::objects::{damaged, in_order};
 use crate::proof::{Audit, Expected, audit_with};
 use crate::wal::Cursor;
 use crate::{Digest, Error, Options, Result, State, Verification, VerifierKey};

@@ -1,20 +1,15 @@
 //! The objects that say what a mirror holds: its marker, and the numbered heads of each history.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::damage::damaged;
 use super::pieces::Piece;
-use super::store::Store;
-use super::transfers::Pending;
 use crate::domain::plain_digest;
+use crate::objects::checked::{decode, encode};
+use crate::objects::{LEDGER_OBJECT, MIRROR_OBJECT as MARKER, Pending, Store, damaged};
 use crate::wal::Cursor;
 use crate::{Digest, Error, Finding, LedgerId, Result};
 
-const MARKER: &str = "mirror";
 const LAYOUT: u32 = 1;
-/// A digest in hex, between two line breaks.
-const DIGEST_LINE_BYTES: usize = 66;
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -98,6 +93,9 @@ pub(super) fn claim(store: &Store, ledger: LedgerId) -> Result<()> {
     let marker = encode(&Marker { layout: LAYOUT, ledger })?;
     let owner = match store.get(MARKER)? {
         Some(found) => read_marker(&found.bytes)?,
+        None if store.get(LEDGER_OBJECT)?.is_some() => {
+            return Err(Error::refused(format!("{} is a ledger, and no mirror; push to a new prefix", store.url)));
+        }
         // The listing also says if the bucket is missing, which some stores would create on a write.
         None => match last_heads(store)?.into_iter().next().transpose()?.filter(|head| head.ledger != ledger) {
             Some(head) => head.ledger,
@@ -120,17 +118,4 @@ fn read_marker(bytes: &[u8]) -> Result<LedgerId> {
             Err(Error::NeedsUpgrade(Finding::new(MARKER, 0, format_args!("the mirror has layout {layout}"))))
         }
     }
-}
-
-/// A line of JSON, and a line with its digest.
-fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    let json = serde_json::to_string(value).map_err(Error::invalid)?;
-    Ok(format!("{json}\n{}\n", plain_digest(json.as_bytes())).into())
-}
-
-fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
-    let (json, rest) = bytes.split_at(bytes.len().saturating_sub(DIGEST_LINE_BYTES));
-    let is_whole = rest == format!("\n{}\n", plain_digest(json)).as_bytes();
-    let value = is_whole.then(|| serde_json::from_slice(json).ok()).flatten();
-    value.ok_or_else(|| damaged(name, "the object is cut or has changed"))
 }

@@ -4,12 +4,10 @@ use std::io::Read;
 
 use wal_format::Hasher;
 
-use super::damage::damaged;
 use super::head::Head;
 use super::pieces::{PIECE_BYTES, Shelf};
-use super::store::Store;
-use super::transfers::in_order;
 use crate::material::Material;
+use crate::objects::{Store, damaged, in_order};
 use crate::{Digest, Error, Reader, Result, State};
 
 /// The name and size of each part.

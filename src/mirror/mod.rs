@@ -21,20 +21,15 @@
 //! ```
 
 mod audit;
-mod damage;
-mod directory;
 mod head;
 mod histories;
 mod material;
 mod pieces;
 mod push;
 mod restore;
-mod s3;
-mod store;
 mod stream;
 mod tile_audit;
 mod tiles;
-mod transfers;
 
 pub use audit::MirrorAudit;
 pub use histories::History;
@@ -42,10 +37,11 @@ pub use push::Pushed;
 pub use restore::Restored;
 
 use crate::Result;
+use crate::objects::Store;
 
 /// A way to one mirror. Its calls block, and need no async runtime of the caller's.
 pub struct Mirror {
-    store: store::Store,
+    store: Store,
     chosen: Option<String>,
 }
 
@@ -57,7 +53,7 @@ impl Mirror {
     /// # Errors
     /// [`Error::Invalid`](crate::Error::Invalid) for any other URL, or variables that cannot be used.
     pub fn at(url: &str) -> Result<Self> {
-        Ok(Self { store: store::Store::at(url)?, chosen: None })
+        Ok(Self { store: Store::at(url)?, chosen: None })
     }
 
     /// What the environment asks for and this mirror does not do, such as `AWS_PROFILE`. Show these to the user.

@@ -6,10 +6,8 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::damage::damaged;
-use super::store::Store;
-use super::transfers::{Pending, Transfers, in_order};
 use crate::domain::plain_digest;
+use crate::objects::{Pending, Store, Transfers, damaged, in_order};
 use crate::{Digest, Error, Result};
 
 /// A piece takes no more batches once it has this many bytes.
@@ -44,7 +42,7 @@ impl Piece {
 
     /// Starts to fetch it and to check it against its name.
     pub fn fetch(self, store: &Store) -> (u64, Pending<(Self, Bytes)>) {
-        let check = move |found: Option<super::store::Fetched>| {
+        let check = move |found: Option<crate::objects::Fetched>| {
             let fault = match found.map(|found| found.bytes) {
                 None => "the object is missing".into(),
                 Some(bytes) if (bytes.len() as u64) < self.bytes => {

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::head::{self, Head};
 use super::pieces::{PIECE_BYTES, Shelf};
-use super::transfers::Transfers;
 use super::{Mirror, material, tiles};
 use crate::domain::plain_digest;
+use crate::objects::Transfers;
 use crate::wal::{Cursor, Scan};
 use crate::{Digest, Error, Reader, Result, SigningKey, State};
 

@@ -2,11 +2,9 @@
 
 use bytes::Bytes;
 
-use super::damage::damaged;
 use super::head::Head;
 use super::pieces::Piece;
-use super::store::Store;
-use super::transfers::in_order;
+use crate::objects::{Store, damaged, in_order};
 use crate::wal::{Batch, Cursor};
 use crate::{Error, Finding, Result};
 

@@ -1,10 +1,9 @@
 //! Checking a mirror's tiles and checkpoint against its log.
 
 use super::Mirror;
-use super::damage::damaged;
 use super::head::Head;
 use super::tiles::{self, Edge};
-use super::transfers::Transfers;
+use crate::objects::{Transfers, damaged};
 use crate::proof::Checkpoint;
 use crate::wal::Batch;
 use crate::{Health, Result, Verification, VerifierKey};

@@ -1,10 +1,8 @@
 //! C2SP's tlog-tiles: the Merkle tree as static files, with a checkpoint that only moves forward.
 
-use super::damage::damaged;
 use super::head::Head;
-use super::store::{Fetched, Store};
-use super::transfers::Transfers;
 use crate::merkle::{fold, leaf_hash, node_hash};
+use crate::objects::{Fetched, Store, Transfers, damaged};
 use crate::proof::Checkpoint;
 use crate::{Digest, Error, Reader, Result, SigningKey};
 

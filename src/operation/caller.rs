@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::document;
 use super::failure::Failure;
-use super::needs::Needs;
+use super::needs::{Needs, Role};
 use crate::wal::Patience;
-use crate::{Access, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey, TakingTurns};
+use crate::{
+    Access, Authority, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey, TakingTurns, VerifierKey,
+};
 
 /// Writes a document, such as a bundle, to where it is given.
 type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
@@ -26,6 +28,9 @@ pub struct Caller {
     other_path: Option<PathBuf>,
     mirror: Option<String>,
     signing_key: Option<SigningKey>,
+    pub(super) cosigners: Vec<(String, VerifierKey)>,
+    /// Set by a server, for a client. It writes under this authority, if there is one, through the server's handle.
+    client: Option<(Role, Option<Authority>)>,
     allows_programs: bool,
     take_note: Arc<dyn Fn(&str) + Send + Sync>,
     show_progress: Arc<ShowProgress>,
@@ -51,6 +56,8 @@ impl Caller {
             other_path: None,
             mirror: None,
             signing_key: None,
+            cosigners: Vec::new(),
+            client: None,
             allows_programs: false,
             take_note: Arc::new(|_| ()),
             show_progress: Arc::new(|_, _, _| ()),
@@ -58,7 +65,7 @@ impl Caller {
         }
     }
 
-    /// The ledger's directory. An operation that writes opens it, and closes it again.
+    /// The ledger's directory or URL. An operation that writes opens it, and closes it again.
     #[must_use]
     pub fn at(self, path: impl Into<PathBuf>) -> Self {
         Self { path: Some(path.into()), ..self }
@@ -93,6 +100,20 @@ impl Caller {
     #[must_use]
     pub fn signing_key(self, key: SigningKey) -> Self {
         Self { signing_key: Some(key), ..self }
+    }
+
+    /// A cosigner to ask, by C2SP's tlog-witness protocol, for each checkpoint that is signed. It may be repeated.
+    #[must_use]
+    pub fn cosign_at(mut self, url: impl Into<String>, key: VerifierKey) -> Self {
+        self.cosigners.push((url.into(), key));
+        self
+    }
+
+    /// Makes it a server's client, which has only this role.
+    #[cfg(feature = "server")]
+    pub(crate) fn for_client(self, role: Role, authority: Option<Authority>) -> Self {
+        let options = authority.iter().cloned().fold(self.options, Options::authority);
+        Self { client: Some((role, authority)), options, ..self }
     }
 
     /// As [`Options::opaque`], and a replay that leaves this capability out is not inconclusive for that.
@@ -140,7 +161,19 @@ impl Caller {
         if needs.runs_program && !self.allows_programs {
             return Err(Failure::usage(format_args!("{name} runs a program, and the caller has not allowed that")));
         }
-        Ok(())
+        self.check_role(needs.role, name)
+    }
+
+    pub(crate) fn check_role(&self, needed: Role, what: &str) -> Result<(), Failure> {
+        Ok(self.client.iter().try_for_each(|(role, _)| role.check(needed, what))?)
+    }
+
+    pub(crate) fn is_client(&self) -> bool {
+        self.client.is_some()
+    }
+
+    pub(crate) fn url(&self) -> Option<&str> {
+        self.path.as_deref()?.to_str().filter(|path| path.contains("://"))
     }
 
     pub(crate) fn options(&self) -> &Options {
@@ -172,13 +205,19 @@ impl Caller {
     /// For long work that writes only now and then.
     pub(crate) fn access(&self) -> Result<Way, Failure> {
         match &self.turns {
-            Some(turns) => Ok(Way::TakingTurns(turns.clone(), self.options.patience.clone())),
+            Some(turns) => {
+                let authority = self.client.as_ref().and_then(|(_, authority)| authority.clone());
+                Ok(Way::TakingTurns(turns.clone(), self.options.patience.clone(), authority.map(Box::new)))
+            }
             None => self.access_with(&self.options),
         }
     }
 
     /// For a job that gives a verdict, which must not rest on a snapshot that could be forged.
     pub(crate) fn access_with_vouched_cache(&self) -> Result<Way, Failure> {
+        if self.turns.as_ref().is_some_and(TakingTurns::needs_voucher) {
+            return self.access();
+        }
         self.access_with(&self.options.clone().only_vouched_cache())
     }
 
@@ -268,7 +307,8 @@ impl fmt::Debug for Caller {
 pub(crate) enum Way {
     Held(Arc<Ledger>),
     OnDemand(Box<OnDemand>),
-    TakingTurns(TakingTurns, Patience),
+    /// With an authority in the place of the one in its options.
+    TakingTurns(TakingTurns, Patience, Option<Box<Authority>>),
 }
 
 impl Access for Way {
@@ -277,7 +317,10 @@ impl Access for Way {
             Self::Held(handle) => job(handle),
             Self::OnDemand(on_demand) => on_demand.with(job),
             // Long work that never has to wait can be interrupted too.
-            Self::TakingTurns(turns, patience) => patience.check().and_then(|()| turns.with(job)),
+            Self::TakingTurns(turns, patience, None) => patience.check().and_then(|()| turns.with(job)),
+            Self::TakingTurns(turns, _, Some(authority)) => {
+                turns.with(|ledger| job(&ledger.with_authority(Authority::clone(authority))))
+            }
         }
     }
 }

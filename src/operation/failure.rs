@@ -2,7 +2,7 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::error::code;
+use crate::error::{Relayed, code};
 use crate::{Code, Conclusion, Error, Place, Refusal};
 
 /// Why an operation gave no answer. Serialised, it is what `--json` prints under `error`.
@@ -29,7 +29,7 @@ impl Failure {
         &self.0.place
     }
 
-    fn new(code: Code, message: impl Display, place: Place) -> Self {
+    pub(crate) fn new(code: Code, message: impl Display, place: Place) -> Self {
         Self(Box::new(Parts { code, message: message.to_string(), place }))
     }
 
@@ -69,6 +69,12 @@ fn line_in(cause: &str) -> Option<u64> {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::new(error.code(), &error, error.place())
+    }
+}
+
+impl From<Relayed> for Failure {
+    fn from(Relayed { code, message, place }: Relayed) -> Self {
+        Self::new(code, message, place)
     }
 }
 

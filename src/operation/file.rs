@@ -4,10 +4,13 @@ use std::str::FromStr;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
 use crate::Error;
+
+/// In base64, this much fills a request.
+const LARGEST_SENT_MIB: u64 = 191;
 
 /// The contents of a file, as a part of a request. The caller's side has opened it.
 #[derive(Deserialize, JsonSchema)]
@@ -21,10 +24,10 @@ pub(crate) struct File {
 }
 
 /// The contents of a file, as `text` or as `base64`.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
-struct Sent {
+pub(crate) struct Sent {
     /// Its name, which appears in messages and may tell its format.
     name: String,
     /// Its contents, if they are text.
@@ -70,6 +73,12 @@ impl File {
             )),
             Err(error) => Err(Error::io("read", name, error).into()),
         }
+    }
+
+    /// As a request to a server holds it.
+    pub fn into_sent(mut self) -> Result<Sent, Failure> {
+        let base64 = Some(BASE64_STANDARD.encode(self.read(LARGEST_SENT_MIB)?));
+        Ok(Sent { name: self.name, text: None, base64 })
     }
 
     /// Reads a key, a checkpoint, a proof or the like.

@@ -9,6 +9,8 @@ mod failure;
 mod file;
 mod needs;
 mod offered;
+mod on_server;
+mod signing;
 
 use std::ops::ControlFlow;
 
@@ -24,6 +26,7 @@ pub(crate) use self::file::File;
 pub use self::needs::{Needs, Role};
 pub(crate) use self::offered::Description;
 pub use self::offered::Offered;
+pub(crate) use self::on_server::new_retry_key;
 use crate::text::count;
 use crate::{Conclusion, Error, Receipt};
 

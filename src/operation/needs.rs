@@ -1,7 +1,11 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::Refusal;
+use crate::domain::require;
+use crate::error::code::NOT_AUTHORISED;
 
 /// The least that a caller must be trusted with. A later one includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -11,6 +15,23 @@ pub enum Role {
     Write,
     /// May see private material, and change who writes and what is in force.
     Admin,
+}
+
+impl Role {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Admin => "admin",
+        }
+    }
+
+    /// Refuses `what` to a caller with this role, unless that includes the one that is needed.
+    pub(crate) fn check(self, needed: Self, what: &str) -> Result<(), Refusal> {
+        let (has, needs) = (self.name(), needed.name());
+        require!(self >= needed, NOT_AUTHORISED, about needs, "{what} needs the role {needs}, and this token has {has}");
+        Ok(())
+    }
 }
 
 /// What an operation asks of whoever offers it.

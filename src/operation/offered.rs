@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -18,8 +18,11 @@ type Take<'a> = &'a mut dyn FnMut(&str) -> ControlFlow<()>;
 pub struct Offered {
     name: &'static str,
     needs: Needs,
-    streams: bool,
+    pub(crate) streams: bool,
     schemas: fn() -> [Schema; 2],
+    /// The same, with the definitions left in the generators for requests and for answers.
+    #[cfg_attr(not(feature = "server"), allow(dead_code, reason = "only the OpenAPI document needs it"))]
+    pub(crate) subschemas: fn(&mut SchemaGenerator, &mut SchemaGenerator) -> [Schema; 2],
     call: fn(&Caller, &str, Take<'_>) -> Outcome<Conclusion>,
 }
 
@@ -45,14 +48,16 @@ impl Offered {
             let _ = AsJson::new(take).take(&answer)?;
             Ok(O::conclusion(&answer))
         };
-        Self { name: O::NAME, needs: O::NEEDS, streams: false, schemas: schemas::<O, O::Answer>, call }
+        let (schemas, subschemas) = (schemas::<O, O::Answer>, subschemas::<O, O::Answer>);
+        Self { name: O::NAME, needs: O::NEEDS, streams: false, schemas, subschemas, call }
     }
 
     pub(crate) fn stream<S: Stream>() -> Self {
         let call = |caller: &Caller, request: &str, take: Take<'_>| {
             caller.stream(parse::<S>(request)?, &mut AsJson::new(take))
         };
-        Self { name: S::NAME, needs: S::NEEDS, streams: true, schemas: schemas::<S, S::Answer>, call }
+        let (schemas, subschemas) = (schemas::<S, S::Answer>, subschemas::<S, S::Answer>);
+        Self { name: S::NAME, needs: S::NEEDS, streams: true, schemas, subschemas, call }
     }
 
     /// Its command's words, joined by dots, as in `claim.check`.
@@ -92,6 +97,13 @@ fn schemas<Request: JsonSchema, Answer: JsonSchema>() -> [Schema; 2] {
         settings().for_deserialize().into_generator().into_root_schema_for::<Request>(),
         settings().for_serialize().into_generator().into_root_schema_for::<Answer>(),
     ]
+}
+
+fn subschemas<Request: JsonSchema, Answer: JsonSchema>(
+    requests: &mut SchemaGenerator,
+    answers: &mut SchemaGenerator,
+) -> [Schema; 2] {
+    [Request::json_schema(requests), Answer::json_schema(answers)]
 }
 
 fn parse<Request: DeserializeOwned>(request: &str) -> Outcome<Request> {

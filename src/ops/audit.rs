@@ -83,7 +83,8 @@ impl Operation for Verify {
 
     fn run(self, caller: &Caller) -> Outcome<Verified> {
         let expected = self.held.expected()?;
-        let found = if caller.mirror_url().is_some() {
+        let as_mirror = mirror::named_by(caller)?;
+        let found = if let Some(caller) = &as_mirror {
             Found::InMirror(mirror::audit(caller, self.history, &expected)?.into())
         } else if self.history.is_some() {
             return Err(Failure::usage("--history is for a mirror's URL"));

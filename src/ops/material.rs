@@ -1,5 +1,6 @@
 //! Keeping bytes beside the log, named by their digest.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader};
 
 use schemars::JsonSchema;
@@ -71,7 +72,7 @@ impl Operation for Get {
 }
 
 /// List all the material that was ever stored, and check that it is available.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct List {}
 
@@ -88,6 +89,18 @@ pub struct Listed {
     pub available: bool,
 }
 
+/// What a client needs of a server's listing.
+#[derive(Deserialize)]
+struct Told {
+    material: Vec<Availability>,
+}
+
+#[derive(Deserialize)]
+struct Availability {
+    digest: Digest,
+    available: bool,
+}
+
 impl Operation for List {
     const NAME: &str = "material.list";
     const NEEDS: Needs = Needs::READ;
@@ -95,8 +108,17 @@ impl Operation for List {
 
     fn run(self, caller: &Caller) -> Outcome<Listing> {
         let reader = caller.reader()?;
-        let listed = |material: Material| match material.open(&reader) {
-            Ok(_) => Ok(Listed { material, available: true }),
+        // A client may have no right to the private pieces, and need not fetch the others.
+        let told = caller.has_server().then(|| caller.on_server::<Told>(Self::NAME, &self)).transpose()?;
+        let available =
+            |told: Told| told.material.into_iter().filter(|one| one.available).map(|one| one.digest).collect();
+        let on_server: Option<BTreeSet<Digest>> = told.map(available);
+        let check = |material: &Material| match &on_server {
+            Some(available) => Ok(available.contains(&material.digest)),
+            None => material.open(&reader).map(|_| true),
+        };
+        let listed = |material: Material| match check(&material) {
+            Ok(available) => Ok(Listed { material, available }),
             Err(Error::Unavailable { .. }) => Ok(Listed { material, available: false }),
             Err(other) => Err(other),
         };

@@ -38,7 +38,7 @@ impl Operation for Sign {
     type Answer = Signed;
 
     fn run(self, caller: &Caller) -> Outcome<Signed> {
-        Ok(proof::checkpoint(&caller.reader()?, caller.key()?, self.previous.as_ref())?.into())
+        Ok(caller.sign_checkpoint(self.previous.as_ref())?.into())
     }
 }
 

@@ -35,6 +35,7 @@ fn of_the_engine() -> Vec<Offered> {
         Offered::operation::<rescue::Repair>(),
         Offered::stream::<mirror::Push>(),
         Offered::operation::<mirror::Restore>(),
+        Offered::operation::<mirror::Move>(),
         Offered::operation::<crash_test::CrashTest>(),
         Offered::operation::<rollout::Upgrade>(),
         Offered::operation::<rollout::RegisterReader>(),

@@ -157,6 +157,7 @@ pub(crate) fn audit_with(
     audit.describe_recomputed(state.as_ref());
     audit.describe_checkpoint();
     audit.describe_authorities();
+    state.iter().for_each(|state| audit.describe_servers(state));
     Ok((audit, state))
 }
 
@@ -234,6 +235,16 @@ impl Audit {
             self.asserted.push("whose the bound keys are: no root key shows it".into());
         }
         self.asserted.push("who wrote each unsigned transaction, all times, and that any program really ran".into());
+    }
+
+    fn describe_servers(&mut self, state: &State) {
+        for (name, key) in state.authorities() {
+            if let Some(key) = key.filter(|key| key.is_a_servers()) {
+                let signer = key.name();
+                self.asserted
+                    .push(format!("that {name:?} sent what {signer} signed for it: that is the server's word"));
+            }
+        }
     }
 }
 

@@ -91,6 +91,31 @@ impl Checkpoint {
         Ok(cosigned)
     }
 
+    #[cfg(feature = "client")]
+    pub(super) fn is_signed_by(&self, key: &VerifierKey) -> Result<bool> {
+        Ok(self.earliest_signature_by(key)?.is_some())
+    }
+
+    /// Adds those of some signature lines that are by `key`. There must be one, and all of them must be right.
+    #[cfg(feature = "client")]
+    pub(super) fn with_signatures_of(mut self, key: &VerifierKey, lines: &str) -> Result<Self> {
+        let offered = lines.lines().filter_map(|line| Signature::read(line).ok());
+        self.signatures.extend(offered.filter(|signature| signature.by(key).is_some()).take(1));
+        if !self.is_signed_by(key)? {
+            return Err(codes::NOT_COSIGNED
+                .refusal(format!("the cosigner gave no signature by {key}"))
+                .about(key)
+                .into());
+        }
+        Ok(self)
+    }
+
+    /// The lines of the signatures by `key`.
+    #[cfg(feature = "server")]
+    pub(crate) fn lines_signed_by(&self, key: &VerifierKey) -> String {
+        self.signatures.iter().filter(|signature| signature.by(key).is_some()).map(ToString::to_string).collect()
+    }
+
     /// The name of the ledger's history.
     pub fn origin(&self) -> &str {
         self.body.lines().next().unwrap_or_default()
@@ -263,10 +288,13 @@ impl FromStr for Checkpoint {
 impl fmt::Display for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.body)?;
-        for Signature { name, bytes } in &self.signatures {
-            writeln!(f, "— {name} {}", text::base64(bytes))?;
-        }
-        Ok(())
+        self.signatures.iter().try_for_each(|signature| signature.fmt(f))
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "— {} {}", self.name, text::base64(&self.bytes))
     }
 }
 

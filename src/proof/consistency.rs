@@ -11,7 +11,7 @@ use crate::{Digest, Error, Result, VerifierKey};
 /// an `add-checkpoint` request in C2SP's tlog-witness.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ConsistencyProof {
-    pub(super) old_size: u64,
+    pub(crate) old_size: u64,
     pub(super) path: Vec<Digest>,
     pub(super) checkpoint: Checkpoint,
 }

@@ -30,10 +30,8 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
     let lock = dir.path(&format!("{name}.lock"));
     let _held = wait_for_lock(&lock).map_err(|error| Error::io("lock", lock, error))?;
 
-    match dir.read(name, 1 << 20)? {
-        Some(bytes) => {
-            let last: Checkpoint = (String::from_utf8_lossy(&bytes).parse())
-                .map_err(|error| Error::invalid(format_args!("{}: {error}", memory.display())))?;
+    match last_cosigned(memory)? {
+        Some(last) => {
             let known = last.origin();
             let asked = proof.checkpoint.origin();
             if known != asked {
@@ -51,6 +49,13 @@ pub fn cosign(proof: &ConsistencyProof, keys: &[VerifierKey], key: &SigningKey, 
     let cosigned = proof.checkpoint.cosigned(key, UNIX_EPOCH.elapsed().map_err(Error::invalid)?.as_secs())?;
     remember(&cosigned, memory).map_err(|error| Error::io("write", memory, error))?;
     Ok(cosigned)
+}
+
+/// The checkpoint that a cosigner's memory holds, if it has signed any.
+pub(crate) fn last_cosigned(memory: &Path) -> Result<Option<Checkpoint>> {
+    let bytes = Directory::new(Arc::new(RealStorage), memory).read(Directory::ROOT, 1 << 20)?;
+    let last = bytes.map(|bytes| String::from_utf8_lossy(&bytes).parse()).transpose();
+    last.map_err(|error| Error::invalid(format_args!("{}: {error}", memory.display())))
 }
 
 fn wait_for_lock(path: &Path) -> io::Result<File> {

@@ -20,6 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "client")]
+mod ask;
 mod audit;
 mod checkpoint;
 pub(crate) mod codes;
@@ -33,6 +35,8 @@ mod text;
 mod tree;
 
 pub use crate::merkle::{verify_consistency, verify_inclusion};
+#[cfg(feature = "client")]
+pub(crate) use ask::ask_cosigner;
 #[cfg(any(feature = "mirror", feature = "report"))]
 pub(crate) use audit::audit_with;
 pub use audit::{Audit, AuthorityUse, Expected, HeldCheckpoint, audit};
@@ -40,6 +44,8 @@ pub use checkpoint::{Checkpoint, Cosignature, Signers};
 pub use consistency::ConsistencyProof;
 #[cfg(unix)]
 pub use cosign::cosign;
+#[cfg(feature = "server")]
+pub(crate) use cosign::last_cosigned;
 pub use inclusion::InclusionProof;
 pub use sign::checkpoint;
 pub use tree::Tree;

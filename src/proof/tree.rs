@@ -144,8 +144,12 @@ impl Tree {
         if let Some(previous) = previous {
             self.check_extends(previous)?;
         }
+        self.prove_consistency_from(previous.map_or(0, Checkpoint::size), checkpoint)
+    }
+
+    /// The same, from the first so many transactions of this ledger.
+    pub(super) fn prove_consistency_from(&self, old_size: u64, checkpoint: &Checkpoint) -> Result<ConsistencyProof> {
         self.check_extends(checkpoint)?;
-        let old_size = previous.map_or(0, Checkpoint::size);
         let size = checkpoint.size();
         let mut path = Vec::new();
         if old_size > size {

@@ -1,8 +1,10 @@
+use std::any::Any;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Access, Lock, OpenFile, Storage, SyncHook};
+use super::{Access, Lock, OpenFile, Storage, SyncHook, failed};
 use crate::{Error, Result};
 
 /// A directory on some storage. Names are relative to it, and errors carry the whole path.
@@ -52,6 +54,15 @@ impl Directory {
         self.storage.is_concurrent()
     }
 
+    pub fn remote_pause(&self) -> Option<Duration> {
+        self.storage.remote_pause()
+    }
+
+    /// The storage, if it is of this type.
+    pub fn storage_as<S: Storage>(&self) -> Option<&S> {
+        (&*self.storage as &dyn Any).downcast_ref()
+    }
+
     pub fn open(&self, name: &str, access: Access) -> Result<OpenFile> {
         let path = self.path(name);
         let opened = match (access, self.owner) {
@@ -60,7 +71,7 @@ impl Directory {
         };
         match opened {
             Ok(file) => Ok(OpenFile::new(file, path, self.before_sync.clone())),
-            Err(error) => Err(Error::io("open", path, error)),
+            Err(error) => Err(failed("open", &path, error)),
         }
     }
 
@@ -134,7 +145,7 @@ impl Directory {
         name: &str,
         operation: impl FnOnce(&Path) -> io::Result<T>,
     ) -> Result<T> {
-        operation(&self.anchored_path(name)).map_err(|error| Error::io(action, self.path(name), error))
+        operation(&self.anchored_path(name)).map_err(|error| failed(action, &self.path(name), error))
     }
 }
 

@@ -86,6 +86,6 @@ impl OpenFile {
     }
 
     fn failed(&self, action: &'static str, error: io::Error) -> Error {
-        Error::io(action, &self.path, error)
+        super::failed(action, &self.path, error)
     }
 }

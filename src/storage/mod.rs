@@ -7,17 +7,23 @@ mod file;
 #[cfg(unix)]
 mod owner;
 mod process;
+#[cfg(any(feature = "client", feature = "mirror"))]
+mod read_only;
 #[cfg(unix)]
 mod real;
 
+use std::any::Any;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use directory::Directory;
 pub(crate) use draft::Draft;
 pub(crate) use file::OpenFile;
 pub(crate) use process::Process;
+#[cfg(any(feature = "client", feature = "mirror"))]
+pub(crate) use read_only::{Readable, copy_from};
 #[cfg(unix)]
 pub(crate) use real::RealStorage;
 
@@ -35,7 +41,7 @@ pub(crate) type Lock = Box<dyn Send + Sync>;
 /// Runs before each sync of a file.
 pub(crate) type SyncHook = Arc<dyn Fn() + Send + Sync>;
 
-pub(crate) trait Storage: Send + Sync {
+pub(crate) trait Storage: Any + Send + Sync {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>>;
     fn list(&self, dir: &Path) -> io::Result<Vec<String>>;
     fn create_dir(&self, dir: &Path) -> io::Result<()>;
@@ -62,6 +68,10 @@ pub(crate) trait Storage: Send + Sync {
     fn fill_random(&self, bytes: &mut [u8]) -> io::Result<()>;
     /// Whether other threads and processes are at work, so that waiting can change anything.
     fn is_concurrent(&self) -> bool;
+    /// How long to leave between two looks for something new, if a look is a request to another machine.
+    fn remote_pause(&self) -> Option<Duration> {
+        None
+    }
 }
 
 pub(crate) trait File: Send + Sync {
@@ -73,6 +83,11 @@ pub(crate) trait File: Send + Sync {
     fn reserve(&self, len: u64) -> io::Result<()>;
     /// Makes the file's bytes and length durable.
     fn sync(&self) -> io::Result<()>;
+}
+
+/// A storage that is no file system may fail with an error of ours, which then says all that is needed.
+fn failed(action: &'static str, path: &Path, error: io::Error) -> crate::Error {
+    error.downcast().unwrap_or_else(|error| crate::Error::io(action, path, error))
 }
 
 /// A file in the system's temporary directory that has no name, and is gone once it is closed.

@@ -6,10 +6,10 @@ use super::{Cursor, Files};
 use crate::Result;
 use crate::storage::{Access, Directory, OpenFile};
 
-pub(super) const FILE: &str = "head";
+pub(crate) const FILE: &str = "head";
 
 /// The furthest whole slot. `None` if the file is absent or neither slot is whole.
-pub(super) fn read(dir: &Directory) -> Result<Option<Head>> {
+pub(crate) fn read(dir: &Directory) -> Result<Option<Head>> {
     Ok(newest_slot(dir)?.map(|(_, head)| head))
 }
 
@@ -28,14 +28,19 @@ fn head_at(files: &Files, end: Cursor) -> Head {
     Head { ledger: files.ledger, place: end.place, tip: end.tip }
 }
 
-/// Replaces the file, durably, with one whose slots both say `end`.
-pub(super) fn reset(files: &Files, end: Cursor) -> Result<()> {
+/// The bytes of a file whose slots both say `head`.
+pub(crate) fn file_saying(head: Head) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(Head::FILE_LEN);
     for slot in Head::SLOTS {
         bytes.resize(slot, 0);
-        bytes.extend(head_at(files, end).encode());
+        bytes.extend(head.encode());
     }
-    files.dir.replace(FILE, &bytes)
+    bytes
+}
+
+/// Replaces the file, durably, with one that says `end`.
+pub(super) fn reset(files: &Files, end: Cursor) -> Result<()> {
+    files.dir.replace(FILE, &file_saying(head_at(files, end)))
 }
 
 /// Writes to one slot until the next sync, so a power cut cannot tear the slot synced last.

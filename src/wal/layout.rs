@@ -6,7 +6,7 @@ use wal_format::{FormatError, Place};
 
 use crate::{Error, Finding};
 
-pub(super) const SEGMENTS: &str = "segments";
+pub(crate) const SEGMENTS: &str = "segments";
 /// What `segments` is called until a new ledger or a copy is whole.
 pub(super) const UNFINISHED_SEGMENTS: &str = "segments.unfinished";
 pub(crate) const CACHE: &str = "cache";

@@ -10,7 +10,7 @@ mod durability;
 mod durable;
 mod files;
 mod group_commit;
-mod head;
+pub(crate) mod head;
 mod identify;
 mod layout;
 mod line;
@@ -35,7 +35,7 @@ pub(crate) use batch::{Batch, Cursor, Stored};
 pub(crate) use completion::Completion;
 pub(crate) use durable::Durable;
 pub(crate) use files::Files;
-pub(crate) use layout::{CACHE, MATERIAL, NEW_HISTORY, finding, segment_path};
+pub(crate) use layout::{CACHE, MATERIAL, NEW_HISTORY, SEGMENTS, finding, segment_path};
 pub(crate) use lock::{Patience, WriterLock};
 pub(crate) use log::Log;
 pub(crate) use quarantine::{

@@ -33,6 +33,10 @@ impl Files {
 
     /// Whether each segment before this place is there, with its header, its length and its seal.
     pub fn is_sealed_up_to(&self, place: Place) -> Result<bool> {
+        // A server has checked this, a bucket lists what it must hold, and each look would be a request.
+        if self.dir.remote_pause().is_some() {
+            return Ok(true);
+        }
         let mut expected = Cursor::default();
         for segment in self.segments()? {
             if self.start_of(segment)? != Some(expected) {

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 
 import pytest
+from s3 import proxy, s3_url, weed  # noqa: F401, since they are fixtures
 
 
 class Sealbook:
@@ -13,6 +14,7 @@ class Sealbook:
 
     def __init__(self, directory):
         self.directory = directory
+        self.servers = []
 
     def __call__(self, arguments, code=0, stdin=""):
         return self.run(arguments, code, stdin).stdout
@@ -31,6 +33,16 @@ class Sealbook:
     def save(self, arguments, name):
         (self.directory / name).write_text(self(arguments))
 
+    def serve(self, arguments, port=0):
+        """Starts a server, which has a `url` and a `port`, and ends with the test."""
+        command = [os.environ["SEALBOOK"], "serve", *shlex.split(arguments), "--listen", f"127.0.0.1:{port}", "--json"]
+        server = subprocess.Popen(command, cwd=self.directory, stdout=subprocess.PIPE)
+        self.servers.append(server)
+        with server.stdout:
+            server.url = json.loads(server.stdout.readline())["url"]
+        server.port = int(server.url.rpartition(":")[2])
+        return server
+
 
 @pytest.fixture
 def sealbook(tmp_path):
@@ -38,4 +50,7 @@ def sealbook(tmp_path):
     binary = Sealbook(tmp_path)
     binary("init run --origin example.com/run --segment-size 65536")
     binary.key = binary("keygen log.key --name example.com/run").strip()
-    return binary
+    yield binary
+    for server in binary.servers:
+        server.kill()
+        server.wait()

@@ -1,115 +1,24 @@
-"""Mirrors on SeaweedFS, which must be on the PATH as `weed`. Faults come from a proxy in front of it."""
+"""Mirrors on SeaweedFS. Faults come from a proxy in front of it."""
 
-import http.client
-import http.server
-import json
-import os
 import shutil
 import signal
 import subprocess
 import threading
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-PORT = 8333
-SECRETS = {"writer": "s3cr3t-of-the-writer", "auditor": "s3cr3t-of-the-auditor"}
-WEED = "server -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3 -s3.config=s3.json -s3.port.iceberg=0"
-WEED += " -s3.iam=false -volume.preStopSeconds=0 -master.volumeSizeLimitMB=256 -dir=."
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("weed")
-    rights = {"writer": ["Admin", "Read", "List", "Write"], "auditor": ["Read", "List"]}
-    identities = [
-        {"name": name, "credentials": [{"accessKey": f"id-{name}", "secretKey": secret}], "actions": rights[name]}
-        for name, secret in SECRETS.items()
-    ]
-    (directory / "s3.json").write_text(json.dumps({"identities": identities}))
-    with (directory / "log").open("w") as log:
-        weed = subprocess.Popen(["weed", *WEED.split()], cwd=directory, stdout=log, stderr=log)
-    try:
-        signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"id-writer:{SECRETS['writer']}"]
-        for path in ["audit", "audit/ready"]:
-            put = ["curl", "-fsS", "--noproxy", "*", "-X", "PUT", "--data-binary", "", *signed]
-            retry = ["--retry", "60", "--retry-delay", "1", "--retry-all-errors"]
-            subprocess.run([*put, *retry, f"http://127.0.0.1:{PORT}/{path}"], check=True, capture_output=True)
-        yield weed
-    finally:
-        weed.kill()
-        weed.wait()
+from s3 import PORT, SECRETS, act_as
 
 
 @pytest.fixture
-def url(server, monkeypatch, sealbook):
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{PORT}")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    act_as(monkeypatch, "writer")
+def url(s3_url, sealbook):
     grow(sealbook, "run")
-    return f"s3://audit/{uuid.uuid4()}"
-
-
-def act_as(monkeypatch, name):
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", f"id-{name}")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRETS[name])
+    return s3_url
 
 
 def grow(sealbook, ledger, events=300):
     sealbook(f"append {ledger} --stream s", stdin=f'"{"x" * 500}"\n' * events)
-
-
-@pytest.fixture
-def proxy(url, monkeypatch):
-    """Passes requests on. `proxy.meddle(request, forward)` gives the status, headers and body, or None to hang up.
-
-    `proxy.seconds_a_body` is how long each large body takes to pass, in either direction.
-    """
-
-    def steps(length):
-        count = 100 if length > 100_000 else 1
-        for step in range(count):
-            time.sleep(listener.seconds_a_body / count if count > 1 else 0)
-            yield length * step // count, length * (step + 1) // count
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def length(self):
-            return int(self.headers.get("Content-Length", 0))
-
-        def handle_any(self):
-            body = b"".join(self.rfile.read(end - start) for start, end in steps(self.length()))
-
-            def forward():
-                upstream = http.client.HTTPConnection("127.0.0.1", PORT)
-                upstream.request(self.command, self.path, body, dict(self.headers))
-                reply = upstream.getresponse()
-                return reply.status, reply.getheaders(), reply.read()
-
-            if answer := listener.meddle(self, forward):
-                self.send_response_only(answer[0])
-                for name, value in answer[1]:
-                    if name.lower() != "transfer-encoding":
-                        self.send_header(name, value)
-                self.end_headers()
-                for start, end in steps(len(answer[2])):
-                    self.wfile.write(answer[2][start:end])
-
-        do_GET = do_PUT = do_HEAD = handle_any
-
-    listener = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
-    listener.request_queue_size = 64
-    listener.seconds_a_body = 0
-    listener.server_bind()
-    listener.server_activate()
-    listener.meddle = lambda _, forward: forward()
-    threading.Thread(target=listener.serve_forever, daemon=True).start()
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{listener.server_port}")
-    yield listener
-    listener.shutdown()
 
 
 def test_push_audit_with_read_only_keys_and_restore(sealbook, url, monkeypatch):
@@ -186,13 +95,13 @@ def test_a_fault_on_the_first_try_of_each_write_is_survived(sealbook, url, proxy
         assert sealbook.json(f"verify {url}")["digest"] == pushed["digest"] == sealbook.json("status run")["digest"]
 
 
-def test_a_server_that_stops_leaves_the_mirror_at_its_last_head(sealbook, url, proxy, server):
+def test_a_server_that_stops_leaves_the_mirror_at_its_last_head(sealbook, url, proxy, weed):
     first = sealbook.json(f"mirror push run {url}")
     grow(sealbook, "run")
 
     def freeze(request, forward):
         if "/objects/" in request.path:
-            server.send_signal(signal.SIGSTOP)
+            weed.send_signal(signal.SIGSTOP)
         return forward()
 
     proxy.meddle, started = freeze, time.monotonic()
@@ -200,7 +109,7 @@ def test_a_server_that_stops_leaves_the_mirror_at_its_last_head(sealbook, url, p
         assert "could not write" in sealbook.run(f"mirror push run {url}", 4).stderr
     finally:
         proxy.meddle = lambda _, forward: forward()
-        server.send_signal(signal.SIGCONT)
+        weed.send_signal(signal.SIGCONT)
     assert time.monotonic() - started < 120
     assert sealbook.json(f"verify {url}")["digest"] == first["digest"]
     unsent = sealbook.json("status run")["transactions"] - first["transactions"]

@@ -69,6 +69,10 @@ def engine(run, directory):
     run("init large")
     run("append large --stream filler", stdin=f'"{"x" * 300_000}"\n')
     run("log large --type cache_voucher")
+    run(f"move large file://{directory}/bucket")
+    run("token tokens --authority ci --role write")
+    run("token tokens --authority ci --revoke")
+    run("serve nowhere", 2)
     run("crash-test first --runs 1")
     run("completions bash")
     run("schema")
@@ -88,6 +92,7 @@ def claims(run, directory, key):
     rows = "id,outcome,score,answer\na,pass,0.75,yes\nb,fail,0.25,no\n"
     run("claim import domains eval - --format csv", stdin=rows)
     run("claim open domains eval --group answer")
+    run("claim openings domains eval")
     run("claim close domains eval")
     run("claim list domains")
     checkpoint("after")
@@ -222,21 +227,28 @@ def evolution(run, directory):
     run(f"evolve check-promotion documents/promotion.json --key {key}")
 
 
-def tour(sealbook):
-    """Returns each command that was run, with its exit code and the objects that it printed."""
-    seen = []
-
+def runner(sealbook, seen):
     def run(arguments, code=0, stdin="", raw=False):
         printed = sealbook(f"{arguments} --json", code, stdin)
         objects = [json.loads(line) for line in printed.splitlines()]
         seen.append((arguments, code, objects))
         return printed if raw else objects and objects[-1]
 
-    key = engine(run, sealbook.directory)
+    return run
+
+
+def domains(run, directory, key):
     run("init domains --origin example.com/domains --segment-size 16384")
-    claims(run, sealbook.directory, key)
+    claims(run, directory, key)
     for domain in [terms, tags, fog, witnesses, evolution]:
-        domain(run, sealbook.directory)
+        domain(run, directory)
     run("replay domains")
     run("log domains")
+
+
+def tour(sealbook):
+    """Returns each command that was run, with its exit code and the objects that it printed."""
+    seen = []
+    run = runner(sealbook, seen)
+    domains(run, sealbook.directory, engine(run, sealbook.directory))
     return seen

@@ -4,12 +4,15 @@
 mod bank;
 mod forgery;
 mod results;
+mod server;
 mod simulated;
 mod support;
 mod team;
 
 mod append;
 mod authorities;
+#[cfg(feature = "mirror")]
+mod bucket;
 mod cache;
 mod claim_answers;
 mod claim_cheats;
@@ -20,6 +23,7 @@ mod claim_terms;
 mod claims;
 mod commands;
 mod commit;
+mod cosigner;
 mod crash_test;
 mod damage;
 mod definitions;
@@ -51,6 +55,9 @@ mod proofs;
 mod properties;
 mod rescue;
 mod rollout;
+mod served;
+mod server_access;
+mod server_limits;
 mod sharing;
 mod subjects;
 mod turns;

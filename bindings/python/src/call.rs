@@ -1,5 +1,6 @@
 //! Any operation, by name. It runs on a thread of its own, so that Ctrl-C need not wait for it.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -31,6 +32,8 @@ struct Side {
     other_path: Option<PathBuf>,
     mirror: Option<String>,
     secret: Option<String>,
+    /// Verifier keys, by URL.
+    cosigners: BTreeMap<String, String>,
     allow_exec: bool,
 }
 
@@ -129,6 +132,9 @@ impl Call {
         caller = key.into_iter().fold(caller, Caller::signing_key);
         caller = side.other_path.into_iter().fold(caller, Caller::other_path);
         caller = side.mirror.into_iter().fold(caller, Caller::mirror);
+        for (url, key) in side.cosigners {
+            caller = caller.cosign_at(url, key.trim().parse()?);
+        }
         if side.keeps_document {
             let document = self.document.clone();
             caller = caller.on_document(move |fill| {

@@ -15,10 +15,29 @@ const SALT: Domain = Domain::new("sealbook field salt");
 
 /// A private text with its salt: all that it takes to recompute a [`Field`](crate::claims::Field)'s digest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-pub(in crate::claims) struct Opening {
+pub(crate) struct Opening {
     salt: Digest,
     pub text: String,
+}
+
+/// The fields of an experiment that have been opened.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+pub(crate) struct Openings {
+    pub openings: Vec<Opening>,
+}
+
+impl Openings {
+    /// The operation that gives them.
+    pub const OPERATION: &str = "claim.openings";
+
+    /// `None` if the ledger has no server.
+    pub fn ask_server(reader: &Reader, experiment: &str) -> Option<Result<Self>> {
+        let answer = reader.ask_server(Self::OPERATION, &serde_json::json!({"experiment": experiment}).to_string())?;
+        Some(answer.map_err(Error::from).and_then(|json| serde_json::from_str(&json).map_err(Error::invalid)))
+    }
 }
 
 impl Opening {

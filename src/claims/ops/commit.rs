@@ -14,7 +14,7 @@ use crate::proof::Checkpoint;
 pub(super) const LARGEST_FILE_MIB: u64 = 2048;
 
 /// How to read a file.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layout {
     /// Its format. By default its name and contents tell that.
@@ -116,7 +116,10 @@ impl Operation for Commit {
             commit(ledger, &manifest, &claim, &if is_first_format { terms } else { completed_by(&plan, terms) })
         })?;
         let anchor = match key {
-            Some(key) => Some(anchor_through(&access, &caller.reader()?, &self.experiment, key)?),
+            Some(key) => {
+                let reader = caller.reader()?;
+                Some(anchor_through(&access, &reader, &self.experiment, key, |own| caller.cosigned(&reader, own))?)
+            }
             None => None,
         };
         let name = &self.assignments.name;

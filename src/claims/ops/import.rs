@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::commit::{LARGEST_FILE_MIB, Layout};
 use crate::Access;
@@ -59,6 +60,10 @@ impl Operation for Import {
     type Answer = Imported;
 
     fn run(self, caller: &Caller) -> Outcome<Imported> {
+        // Private fields tell a file that was imported before from a new one.
+        if caller.has_server() {
+            return caller.on_server(Self::NAME, &self.into_sent()?);
+        }
         let (claim, terms) = committed_to(caller, &self.experiment)?;
         self.check_score_field(&claim)?;
         let importer = Importer {
@@ -88,7 +93,33 @@ impl Operation for Import {
     }
 }
 
+impl Results {
+    fn into_sent(self) -> Outcome<Value> {
+        Ok(match self {
+            Self::File(file) => json!(file.into_sent()?),
+            Self::Folder(Folder { name, files }) => {
+                json!({"name": name, "files": files.into_iter().map(File::into_sent).collect::<Outcome<Vec<_>>>()?})
+            }
+        })
+    }
+}
+
 impl Import {
+    fn into_sent(self) -> Outcome<Value> {
+        let Self { experiment, files, layout, outcome_field, score_field, private_fields, harmless, subject } = self;
+        let files = files.into_iter().map(Results::into_sent).collect::<Outcome<Vec<_>>>()?;
+        Ok(json!({
+            "experiment": experiment,
+            "files": files,
+            "layout": layout,
+            "outcome_field": outcome_field,
+            "score_field": score_field,
+            "private_fields": private_fields,
+            "harmless": harmless,
+            "subject": subject,
+        }))
+    }
+
     fn check_score_field(&self, claim: &Claim) -> Outcome<()> {
         let committed = claim.score.as_ref().map(|score| &score.field);
         require!(

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::claims::read::check::{Basis, check_from, export_from};
 use crate::claims::{self, Anchors, Status, Verdict};
 use crate::operation::{Caller, Failure, File, Needs, Operation, OrNotFound, Outcome};
-use crate::proof::{self, Checkpoint};
+use crate::proof::Checkpoint;
 use crate::{Access, Conclusion, Reader, VerifierKey};
 
 const LARGEST_BUNDLE_MIB: u64 = 8192;
@@ -92,7 +92,7 @@ impl Held {
             return Err(Failure::usage("give a checkpoint or sign one, and not both"));
         }
         let key = caller.key()?;
-        self.checkpoint = Some(proof::checkpoint(&caller.reader()?, key, None)?);
+        self.checkpoint = Some(caller.sign_checkpoint(None)?);
         self.keys.push(key.verifier().clone());
         Ok(self)
     }

@@ -9,7 +9,7 @@ use crate::claims::read::check::Basis;
 use crate::claims::read::diff::{Diff, diff};
 use crate::claims::read::items::{self, Ids, Item, Only};
 use crate::claims::read::list::{Listed, list};
-use crate::operation::{Caller, Listener, Needs, Operation, OrNotFound, Outcome, Stream};
+use crate::operation::{Caller, Listener, Needs, Operation, OrNotFound, Outcome, Role, Stream};
 use crate::{Conclusion, State};
 
 /// List a ledger's experiments, oldest first, each with the status and score that `claim.check` gives.
@@ -63,10 +63,11 @@ impl Stream for Items {
     type Answer = Item;
 
     fn run(self, caller: &Caller, listener: &mut dyn Listener<Item>) -> Outcome<Conclusion> {
+        let ids = ids(caller, self.reveal)?;
         let reader = caller.reader()?;
         let items = reader.look_for_verdict(|state| -> Outcome<_> {
             check_exists(state, &self.experiment)?;
-            Ok(items::Items::read(&reader, state, &self.experiment, &self.only, ids(self.reveal))?)
+            Ok(items::Items::read(&reader, state, &self.experiment, &self.only, ids)?)
         })?;
         if let Some(format) = self.table {
             caller.deliver(|document| table::write(format, &items, document))?;
@@ -110,9 +111,10 @@ impl Operation for Compare {
     fn run(self, caller: &Caller) -> Outcome<Compared> {
         let reader = caller.reader()?;
         let Self { old, new, reveal } = self;
+        let ids = ids(caller, reveal)?;
         let diff = reader.look_for_verdict(|state| -> Outcome<_> {
             check_exists(state, &old).and(check_exists(state, &new))?;
-            Ok(diff(&reader, state, &old, &new, ids(reveal))?)
+            Ok(diff(&reader, state, &old, &new, ids)?)
         })?;
         Ok(Compared { old, new, diff })
     }
@@ -122,6 +124,6 @@ fn check_exists(state: &State, experiment: &str) -> Outcome<()> {
     state.get::<Claims>()?.named(experiment).map(drop).or_not_found(experiment)
 }
 
-fn ids(reveal: bool) -> Ids {
-    if reveal { Ids::Revealed } else { Ids::AsStored }
+fn ids(caller: &Caller, reveal: bool) -> Outcome<Ids> {
+    if reveal { caller.check_role(Role::Admin, "`reveal`").map(|()| Ids::Revealed) } else { Ok(Ids::AsStored) }
 }

@@ -12,7 +12,7 @@ pub(crate) use commit::{Commit, Layout, Planned};
 pub(crate) use import::{Folder, Import, Results};
 pub(crate) use judge::{Check, Close, Export, Held, Judged, Verify};
 pub(crate) use look::{Compare, Compared, Experiments, Items, List};
-pub(crate) use open::Open;
+pub(crate) use open::{ListOpenings, Open};
 pub(crate) use record::{Record, Start};
 pub(crate) use table::TableFormat;
 
@@ -28,6 +28,7 @@ pub(crate) fn all() -> Vec<Offered> {
         Offered::operation::<Start>(),
         Offered::operation::<Record>(),
         Offered::operation::<Open>(),
+        Offered::operation::<ListOpenings>(),
         Offered::operation::<List>(),
         Offered::stream::<Items>(),
         Offered::operation::<Compare>(),

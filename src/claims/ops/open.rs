@@ -2,8 +2,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::import::committed_to;
-use crate::claims::{self, Disclosed};
-use crate::operation::{Caller, Failure, Needs, Operation, Outcome};
+use crate::claims::evidence::private::Openings;
+use crate::claims::read::check::still_open;
+use crate::claims::{self, Claims, Disclosed};
+use crate::operation::{Caller, Failure, Needs, Operation, OrNotFound, Outcome};
 
 /// Disclose private fields, and have bundles hold them from now on. By default it opens the groups
 /// that the claim requires to be opened.
@@ -45,5 +47,29 @@ impl Operation for Open {
             caller.note("an opened text holds its assignment's private id, and bundles will now hold that too");
         }
         Ok(Opened { opened })
+    }
+}
+
+/// Give the private fields that have been opened, each with its salt, as a bundle holds them.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListOpenings {
+    /// The experiment's name.
+    pub experiment: String,
+}
+
+impl Operation for ListOpenings {
+    const NAME: &str = Openings::OPERATION;
+    const NEEDS: Needs = Needs::READ;
+    type Answer = Openings;
+
+    fn run(self, caller: &Caller) -> Outcome<Openings> {
+        let reader = caller.reader()?;
+        reader.look_for_verdict(|state| {
+            let found = state.get::<Claims>()?.named(&self.experiment).or_not_found(&self.experiment)?;
+            let mut openings = Vec::new();
+            still_open(&reader, state, found, |opening| openings.push(opening))?;
+            Ok(Openings { openings })
+        })
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::stored::{each_step, read_results};
-use crate::claims::evidence::private::{Opening, Pack};
+use crate::claims::evidence::private::{Opening, Openings, Pack};
 use crate::claims::records::Seal;
 use crate::claims::state::experiment::Experiment;
 use crate::claims::verdict::anchors::Proofs;
 use crate::claims::verdict::bundle::{Details, SourceDetails};
 use crate::claims::verdict::caveats;
 use crate::claims::{Anchors, Bundle, Claims, Evidence, Measures, Results, Verdict};
+use crate::error::code::NOT_AUTHORISED;
 use crate::{Digest, Reader, Result, State};
 
 /// Judges an experiment from a full replay. It hashes the opened fields again, and writes nothing.
@@ -125,19 +126,31 @@ fn with_kept_anchor(anchors: &Anchors, of: &Experiment) -> Anchors {
 }
 
 /// The opened fields whose bytes are still there.
-fn still_open(
+pub(in crate::claims) fn still_open(
     reader: &Reader,
     state: &State,
     of: &Experiment,
     mut take: impl FnMut(Opening),
 ) -> Result<BTreeSet<Digest>> {
     let mut found = BTreeSet::new();
+    let mut take = |digest, opening| {
+        found.insert(digest);
+        take(opening);
+    };
     for pack in of.sources.values().filter_map(|kept| kept.source.private).filter(|_| !of.opened.is_empty()) {
-        let Some(pack) = Pack::open(reader, state.material(pack))? else { continue };
-        pack.find(&of.opened, |digest, opening| {
-            found.insert(digest);
-            take(opening);
-        })?;
+        match Pack::open(reader, state.material(pack)) {
+            Ok(pack) => pack.into_iter().try_for_each(|pack| pack.find(&of.opened, &mut take))?,
+            Err(refusal) if refusal.code() == NOT_AUTHORISED => {
+                // A pack also holds fields that are still private, so a server gives the opened ones apart.
+                let told = Openings::ask_server(reader, of.manifest().experiment()).ok_or(refusal)??;
+                let hashed = told.openings.into_iter().map(|opening| (opening.digest(), opening));
+                hashed
+                    .filter(|(digest, _)| of.opened.contains(digest))
+                    .for_each(|(digest, opening)| take(digest, opening));
+                break;
+            }
+            Err(error) => return Err(error),
+        }
     }
     Ok(found)
 }

@@ -151,6 +151,9 @@ impl Anchors {
             _ => None,
         };
         verdict.anchored = planned.is_none() && complete.is_none();
+        let signers = self.anchor.as_ref().filter(|_| is_trusted && proofs.commit.is_some());
+        let signers = signers.and_then(|anchor| anchor.check(&self.keys).ok());
+        verdict.anchor_cosigned = signers.map(|signers| signers.cosignatures).unwrap_or_default();
         let is_late = self.anchor.as_ref().zip(first_evidence).is_some_and(|(anchor, first)| first < anchor.size());
         verdict.add_caveats(is_late.then(caveats::late_anchor));
         verdict.add_caveats((!verdict.anchored).then(caveats::not_anchored));
@@ -161,9 +164,10 @@ impl Anchors {
         let gaps = [
             planned.map(|why| format!("that the plan was fixed before the results were known: {why}")),
             complete.map(|why| format!("that this is all the evidence that was imported, unchanged: {why}")),
-            verdict
-                .anchored
-                .then(|| "that the anchor left its author's hands before the run: only its holder knows".into()),
+            verdict.anchored.then(|| match verdict.anchor_cosigned.as_slice() {
+                [] => "that the anchor left its author's hands before the run: only its holder knows".into(),
+                _ => "that the run began after the anchor was cosigned: only its recording did".into(),
+            }),
         ];
         verdict.not_shown.extend(gaps.into_iter().flatten());
     }

@@ -14,6 +14,7 @@ use crate::claims::plan::terms::NO_TERMS;
 use crate::claims::reasons::Reasons;
 use crate::claims::records::Circumstances;
 use crate::claims::{Claim, ClaimReceipt, Evidence, Manifest, Measures, Outcome, Reason, Rule, Source, Status, Terms};
+use crate::proof::Cosignature;
 use crate::text::count;
 use crate::{Caveat, Digest};
 
@@ -105,6 +106,8 @@ pub struct Verdict {
     pub receipt: Option<ClaimReceipt>,
     /// Whether checkpoints under a supplied key show the commit before any evidence, and the close.
     pub anchored: bool,
+    /// When each supplied cosigner saw the anchor, by its own clock. The plan was fixed by then.
+    pub anchor_cosigned: Vec<Cosignature>,
     /// What could flatter the result, though it leaves the status as it is.
     pub caveats: Vec<Caveat>,
     /// What this verdict does not show, in words.

@@ -123,15 +123,16 @@ fn commit_any(ledger: &Ledger, manifest: &Manifest, claim: &Claim, terms: Option
 ///
 /// [`Error::Refused`] if the experiment is not committed, and those of [`proof::checkpoint`] and [`Ledger::commit`].
 pub fn anchor(ledger: &Ledger, experiment: &str, key: &SigningKey) -> Result<Checkpoint> {
-    anchor_through(ledger, ledger.reader(), experiment, key)
+    anchor_through(ledger, ledger.reader(), experiment, key, Ok)
 }
 
-/// The same, and other writers may use the ledger while all of it is verified.
+/// The same, and other writers may use the ledger while all of it is verified. `cosign` adds other signatures.
 pub(in crate::claims) fn anchor_through(
     access: &impl Access,
     reader: &Reader,
     experiment: &str,
     key: &SigningKey,
+    cosign: impl FnOnce(Checkpoint) -> Result<Checkpoint>,
 ) -> Result<Checkpoint> {
     let (kept, can_keep) = reader.query(|claims: &Claims| {
         claims
@@ -140,9 +141,9 @@ pub(in crate::claims) fn anchor_through(
     })??;
     let is_under_key = |kept: &Checkpoint| kept.check(std::slice::from_ref(key.verifier())).is_ok();
     if let Some(kept) = kept.and_then(|text| text.parse().ok()).filter(is_under_key) {
-        return Ok(kept);
+        return cosign(kept);
     }
-    let checkpoint = proof::checkpoint(reader, key, None)?;
+    let checkpoint = cosign(proof::checkpoint(reader, key, None)?)?;
     if can_keep {
         let record = Anchored { experiment: experiment.into(), checkpoint: checkpoint.to_string() };
         access.with(|ledger| ledger.commit(&record))?;

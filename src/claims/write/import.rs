@@ -14,7 +14,7 @@ use crate::{Digest, Error, Ledger, Result, Transaction};
 
 /// What [`import`] did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Imported {
     /// The names of the files that were new.

@@ -10,6 +10,7 @@ use crate::cli::access::Signing;
 use crate::cli::exit::Outcome;
 use crate::cli::input;
 use crate::cli::output::{Output, Text, complain, count, write_file};
+use crate::cli::trust::Cosigners;
 use crate::operation::Failure;
 
 #[derive(Args)]
@@ -102,6 +103,8 @@ pub struct Commit {
     /// Write the anchor here, for whoever will check the claim
     #[arg(long, value_name = "FILE", requires = "signing_key")]
     anchor: Option<PathBuf>,
+    #[command(flatten)]
+    cosigners: Cosigners,
 }
 
 fn metric(text: &str) -> Result<(String, Scale), &'static str> {
@@ -142,9 +145,9 @@ impl Commit {
             pass_at: self.pass_at.into_iter().collect(),
             repeat_separator: self.repeat_separator,
             private_ids: self.private_ids,
-            sign: self.signing.has_key_for_checkpoints() || self.anchor.is_some(),
+            sign: self.signing.has_key_for_checkpoints() || self.anchor.is_some() || self.cosigners.are_named(),
         };
-        let planned = self.signing.caller()?.run(request)?;
+        let planned = self.cosigners.asked_by(self.signing.caller()?)?.run(request)?;
         warn(&planned.warnings);
         if let Some((path, anchor)) = self.anchor.as_ref().zip(planned.anchor.as_ref()) {
             write_file(path, |file| write!(file, "{anchor}"))?;

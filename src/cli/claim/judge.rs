@@ -12,7 +12,7 @@ use crate::cli::access::{self, Reading, Signing};
 use crate::cli::exit::Outcome;
 use crate::cli::input::{self, parse_if_given};
 use crate::cli::output::{Output, Text};
-use crate::cli::trust::{Pinned, Trust, signer};
+use crate::cli::trust::{Cosigners, Pinned, Trust, signer};
 use crate::operation::Failure;
 
 #[derive(Args)]
@@ -138,6 +138,8 @@ pub struct Export {
     #[arg(long, value_name = "FILE", conflicts_with = "checkpoint")]
     signing_key: Option<PathBuf>,
     #[command(flatten)]
+    cosigners: Cosigners,
+    #[command(flatten)]
     held: Held,
     #[command(flatten)]
     manner: Manner,
@@ -145,11 +147,11 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let Self { reading, experiment, output, close, signing_key, held, manner } = self;
+        let Self { reading, experiment, output, close, signing_key, cosigners, held, manner } = self;
         reading.check_apart(&output)?;
         let describe = manner.describer(out, Rest::InLedger(&reading.path))?;
         let held = held.read()?;
-        let mut caller = reading.caller();
+        let mut caller = cosigners.asked_by(reading.caller())?;
         if let Some(path) = &signing_key {
             caller = caller.signing_key(signer(path)?);
         }

@@ -7,6 +7,7 @@ use super::words::{self, Rest, SHOWN};
 use crate::claims::ops::Judged;
 use crate::claims::{Rule, Verdict};
 use crate::cli::output::Text;
+use crate::cli::trust::cosigned_by;
 use crate::text::shortened;
 
 /// A comment on a pull request has a limit of its own.
@@ -80,6 +81,7 @@ fn describe_facts(verdict: &Verdict, text: &mut Text) {
         fact("Figure", format!("{} is {}", code(&name), words::figure(figure.mean, figure.interval)));
     }
     fact("Anchored", if verdict.anchored { "yes" } else { "no" }.into());
+    verdict.anchor_cosigned.iter().for_each(|cosignature| fact("Cosigned by", code(&cosigned_by(cosignature))));
 }
 
 fn describe_caveats(verdict: &Verdict, text: &mut Text) {

@@ -20,6 +20,7 @@ super::set::commands! {
         Start(record::Start),
         Record(record::Record),
         Open(record::Open),
+        Openings(record::Openings),
         List(look::List),
         Items(look::Items),
         Diff(look::Diff),

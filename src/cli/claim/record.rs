@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::claims::{self, ops};
-use crate::cli::access::{Writing, seconds};
+use crate::cli::access::{Reading, Writing, seconds};
 use crate::cli::exit::Outcome;
 use crate::cli::input;
 use crate::cli::output::{Output, count};
@@ -22,7 +22,7 @@ pub struct Start {
 
 impl Start {
     pub fn run(self, out: &mut Output) -> Outcome {
-        let request = ops::Start { experiment: self.experiment, id: self.id.clone() };
+        let request = ops::Start { experiment: self.experiment, id: self.id.clone(), key: None };
         out.answer(&self.writing.caller()?, request, |receipt, text| {
             text.done(receipt, format_args!("Started {:?}", self.id))
         })
@@ -79,6 +79,7 @@ impl Record {
             duration: self.duration.map(|duration| duration.as_secs_f64()),
             metrics: input::by_key("--metric", self.metric)?,
             subject: input::by_key("--subject", self.subject)?,
+            key: None,
         };
         out.answer(&self.writing.caller()?, request, |receipt, text| {
             text.done(receipt, format_args!("Recorded {:?} as {}", self.id, self.outcome));
@@ -111,6 +112,26 @@ impl Open {
             text.line(format_args!("Opened {}.", count(answer.opened.len() as u64, "field")));
             for field in &answer.opened {
                 text.line(format_args!("  {}  {}  {}", field.id, field.group, field.text));
+            }
+        })
+    }
+}
+
+/// Print the private fields that have been opened
+#[derive(Args)]
+#[command(after_help = "Example:\n  sealbook claim openings run eval --json")]
+pub struct Openings {
+    #[command(flatten)]
+    reading: Reading,
+    /// The experiment's name
+    experiment: String,
+}
+
+impl Openings {
+    pub fn run(self, out: &mut Output) -> Outcome {
+        out.answer(&self.reading.caller(), ops::ListOpenings { experiment: self.experiment }, |answer, text| {
+            for opening in &answer.openings {
+                text.line(format_args!("{}  {}", opening.digest(), opening.text));
             }
         })
     }

@@ -4,6 +4,7 @@ use super::words::{self, Rest, SHOWN};
 use crate::claims::ops::{Basis, Judged};
 use crate::claims::{Rule, Verdict};
 use crate::cli::output::{Text, count, list};
+use crate::cli::trust::cosigned_by;
 
 pub fn describe(judged: &Judged, rest: Rest<'_>, text: &mut Text) {
     let verdict = &judged.verdict;
@@ -120,6 +121,7 @@ fn describe_trust(Judged { verdict, rests_on, strict, .. }: &Judged, text: &mut 
         None => text.field("receipt", "none: still open"),
     }
     text.field("anchored", if verdict.anchored { "yes" } else { "no" });
+    verdict.anchor_cosigned.iter().for_each(|cosignature| text.field("cosigned by", cosigned_by(cosignature)));
     match rests_on {
         Basis::Log => text.field("rests on", "the log alone"),
         Basis::VouchedCache => text.field("rests on", "a cache that the log vouches for; --strict replays the log"),

@@ -9,6 +9,8 @@ use crate::Conclusion;
 use crate::fog::{self, Fog, Footprint, Patch};
 use crate::operation::{Caller, Failure, Needs, Operation, Outcome};
 
+const LONGEST_ON_A_SERVER: Duration = Duration::from_secs(30);
+
 /// Give the changes that a worker's footprint meets, and write nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +58,7 @@ impl Operation for Rebase {
 pub struct Wait {
     /// Where the worker is, and what it plans.
     pub footprint: Footprint,
-    /// How many seconds to wait. The default is for ever.
+    /// How many seconds to wait. The default is for ever, and a server waits at most 30.
     #[schemars(range(min = 0))]
     pub timeout: Option<f64>,
 }
@@ -72,6 +74,7 @@ impl Operation for Wait {
                 .map_err(|_| Failure::usage("`timeout` is a number of seconds, such as 30 or 0.5"))?,
             None => Duration::MAX,
         };
+        let patience = if caller.is_client() { patience.min(LONGEST_ON_A_SERVER) } else { patience };
         Ok(fog::wait(&caller.reader()?, &self.footprint, patience)?)
     }
 

@@ -60,6 +60,16 @@ impl Authority {
         &self.name
     }
 
+    #[cfg(feature = "server")]
+    pub(crate) fn is_engine(&self) -> bool {
+        self.name == ENGINE
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
     /// The key to sign with, given the one that the ledger binds to this name.
     pub(in crate::ledger) fn key_for(&self, bound: Option<&VerifierKey>) -> Result<Option<&SigningKey>, Refusal> {
         let name = &self.name;

@@ -28,6 +28,13 @@ struct Public {
 }
 
 impl VerifierKey {
+    /// Starts the name of a key that a server holds, and signs with for whoever has a token.
+    pub(crate) const OF_A_SERVER: &str = "server:";
+
+    pub(crate) fn is_a_servers(&self) -> bool {
+        self.name().starts_with(Self::OF_A_SERVER)
+    }
+
     fn new(name: &str, algorithm: u8, key: ed25519_dalek::VerifyingKey) -> Result<Self> {
         let is_plain = !name.contains(|letter: char| letter.is_whitespace() || letter.is_control() || letter == '+');
         if !is_plain || !(1..=255).contains(&name.len()) {

@@ -29,3 +29,15 @@ pub(super) use snapshot::Cache;
 pub(super) use topic_search::TopicSearch;
 pub(crate) use tree::StoredTree;
 pub(super) use trust::Resumed;
+
+/// The path of the cache's file with this name, if it is of a kind that is of use on another machine.
+#[cfg(any(feature = "server", feature = "mirror"))]
+pub(crate) fn shared_cache_file(name: &str) -> Option<String> {
+    let is_shared = match name.split_once('.') {
+        None => name == "tree",
+        Some((stem, "marks")) => stem.parse::<u64>().is_ok(),
+        Some((stem, "snapshot")) => stem.len() == 16 && u64::from_str_radix(stem, 16).is_ok(),
+        Some(_) => false,
+    };
+    is_shared.then(|| format!("{}/{name}", crate::wal::CACHE))
+}

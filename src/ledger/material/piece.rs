@@ -1,14 +1,19 @@
 //! One piece of material: what the log says of it, and the names of its files.
 
+use std::io::{self, Read};
+
 use serde::Serialize;
 use wal_format::{Digest, Domain, Hasher};
 
 use crate::ledger::State;
 use crate::ledger::schema::registry::MaterialEntry;
+use crate::ledger::schema::registry::records::MaterialStored;
 use crate::wal::MATERIAL;
+use crate::{Error, Result};
 
+const PIECE: u64 = 1 << 20;
 const PRIVATE: Domain = Domain::new("sealbook private material");
-pub(in crate::ledger) const SALT_LEN: usize = 32;
+pub(crate) const SALT_LEN: usize = 32;
 /// Starts the name of every temporary file.
 pub(in crate::ledger) const DRAFT: &str = "draft-";
 /// With a digest, names an empty file that marks that material as stored and not yet recorded.
@@ -67,6 +72,28 @@ impl State {
     }
 }
 
-pub(in crate::ledger) fn name_of(digest: Digest) -> String {
+pub(crate) fn name_of(digest: Digest) -> String {
     format!("{MATERIAL}/{digest}")
+}
+
+/// Hands `salt` and then `bytes` to `take`, a piece at a time, and gives their record. An empty salt makes them public.
+pub(in crate::ledger) fn copy_and_describe(
+    role: &str,
+    salt: &[u8],
+    bytes: impl Read,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<MaterialStored> {
+    let private = !salt.is_empty();
+    let mut hasher = if private { Privacy::Private } else { Privacy::Public }.hasher();
+    let mut source = salt.chain(bytes);
+    let mut piece = Vec::new();
+    let mut len = 0;
+    let unreadable = |error: io::Error| Error::io("read", "the bytes to retain", error);
+    while source.by_ref().take(PIECE).read_to_end(&mut piece).map_err(unreadable)? > 0 {
+        hasher.update(&piece);
+        take(&piece)?;
+        len += piece.len() as u64;
+        piece.clear();
+    }
+    Ok(MaterialStored { digest: hasher.finish(), bytes: len - salt.len() as u64, role: role.into(), private })
 }

@@ -1,7 +1,6 @@
+use std::future;
 use std::sync::Arc;
 use std::task::Poll;
-
-use std::{future, thread};
 
 use super::timer::{POLL, wake_later};
 use wal_format::{Digest, Tip};
@@ -163,7 +162,7 @@ impl Iterator for Follower {
             if let Err(interrupted) = self.reader.options.patience.check() {
                 return Some(Err(interrupted));
             }
-            thread::sleep(POLL);
+            self.reader.pause(POLL);
         }
     }
 }

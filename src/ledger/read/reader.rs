@@ -1,5 +1,6 @@
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::ledger::cache::{Cache, StoredTree};
 use crate::ledger::read::replay::{self, Replay};
@@ -143,6 +144,19 @@ impl Reader {
     /// The inner nodes of the Merkle tree, which may be forged.
     pub(crate) fn stored_tree(&self) -> Option<StoredTree> {
         self.options.trust_cache.then(|| StoredTree::open(&self.files))?
+    }
+
+    /// Waits before the next look for something new. `usual` is the time for a ledger on this machine.
+    pub(crate) fn pause(&self, usual: Duration) {
+        let time = self.files.dir.remote_pause().unwrap_or(usual);
+        match &self.options.pause {
+            Some(pause) => pause(time),
+            None => std::thread::sleep(time),
+        }
+    }
+
+    pub(crate) fn check_patience(&self) -> Result<()> {
+        self.options.patience.check()
     }
 
     pub(crate) fn no_such(&self, seq: u64) -> Error {

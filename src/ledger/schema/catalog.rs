@@ -120,9 +120,13 @@ impl Schema {
     /// way, so a host with reducers of its own has to ask for that.
     pub fn default_capabilities(&self) -> Vec<String> {
         let others = || self.reducers.iter().skip(VOUCHERS + 1);
-        let vouches = others().next().is_some() && others().all(|reducer| reducer.lowest_kind == FIRST_DOMAIN_KIND);
+        let vouches = others().next().is_some() && self.is_all_built_in();
         let names = others().map(|reducer| reducer.name).chain(vouches.then_some(Vouchers::NAME));
         names.map(Into::into).collect()
+    }
+
+    pub fn is_all_built_in(&self) -> bool {
+        self.reducers.iter().all(|reducer| reducer.lowest_kind <= FIRST_DOMAIN_KIND)
     }
 
     /// A digest of all that decides what a stored state holds. Programs with different layouts keep a snapshot each.

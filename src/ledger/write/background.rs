@@ -1,17 +1,17 @@
 //! Submitting without ever blocking. The caller leaves its transaction in the inbox, and a thread of the
 //! ledger's own takes it down the usual path, with all the waiting that this may involve.
 
-use std::sync::Arc;
 use std::task::Poll;
 use std::{future, thread};
 
-use super::inbox::Offer;
+use super::handle::Back;
+use super::inbox::{Inbox, Offer};
 use super::ticket::Answer;
 use super::writer::{Writer, closed};
 use super::{Ledger, Receipt, Ticket, Transaction};
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::Sender;
-use crate::storage::Directory;
+use crate::storage::{Directory, Process};
 use crate::{Error, Result, trace};
 
 /// [`Ledger::try_submit`] found no room, and did nothing.
@@ -55,14 +55,14 @@ impl Ledger {
     /// # Errors
     /// [`QueueFull`] while 16 MiB, or 16,384 transactions, are waiting to be admitted.
     pub fn try_submit(&self, transaction: impl Into<Transaction>) -> Result<Ticket, QueueFull> {
-        let writer = &self.writer;
+        let back = &self.back;
         let failed = |error| Ok(Ticket::answered(Answer::at_once(Err(error))));
-        if let Err(error) = writer.log.check_process().and_then(|()| writer.start_admitting()) {
+        if let Err(error) = back.check_process().and_then(|()| self.start_admitting()) {
             return failed(error);
         }
         let mut transaction = transaction.into();
         transaction.authority.get_or_insert_with(|| self.authority().clone());
-        let answer = match writer.inbox.offer(transaction) {
+        let answer = match back.inbox().offer(transaction) {
             Offer::Taken(answer) => answer,
             Offer::Closed => return failed(Error::Halted(Box::new(closed()))),
             Offer::Full(transaction) => {
@@ -70,17 +70,17 @@ impl Ledger {
                 return Err(QueueFull(Box::new(transaction)));
             }
         };
-        if !writer.reader.files.dir.is_concurrent() {
+        if !self.reader().files.dir.is_concurrent() {
             // A simulated disk allows no thread.
-            writer.admit_from_inbox();
+            back.take_from_inbox();
         }
-        Ok(Ticket::in_inbox(answer, writer.log.opened_by()))
+        Ok(Ticket::in_inbox(answer, Process::current()))
     }
 
     /// Waits, on any executor, until [`try_submit`](Self::try_submit) has room. Another caller may take that room first.
     pub async fn room(&self) {
-        future::poll_fn(|context| match self.writer.log.check_process() {
-            Ok(()) => self.writer.inbox.poll_room(context),
+        future::poll_fn(|context| match self.back.check_process() {
+            Ok(()) => self.back.inbox().poll_room(context),
             Err(_) => Poll::Ready(()),
         })
         .await;
@@ -103,27 +103,43 @@ impl Ledger {
             }
         }
     }
-}
 
-impl Writer {
     /// Starts the inbox's thread on first use. It ends when the inbox is closed.
-    fn start_admitting(self: &Arc<Self>) -> Result<()> {
-        let dir = &self.reader.files.dir;
-        let mut has_thread = self.has_inbox_thread.lock();
+    fn start_admitting(&self) -> Result<()> {
+        let dir = &self.reader().files.dir;
+        let mut has_thread = self.back.inbox().has_thread.lock();
         if *has_thread || !dir.is_concurrent() {
             return Ok(());
         }
-        let writer = self.clone();
+        let back = self.back.clone();
         let started = thread::Builder::new().name("sealbook-admit".into()).spawn(move || {
-            while writer.inbox.wait_for_work() {
-                writer.admit_from_inbox();
+            while back.inbox().wait_for_work() {
+                back.take_from_inbox();
             }
         });
         started.map_err(|error| Error::io("start a thread for", dir.path(Directory::ROOT), error))?;
         *has_thread = true;
         Ok(())
     }
+}
 
+impl Back {
+    fn inbox(&self) -> &Inbox {
+        match self {
+            Self::Writer(writer) => &writer.inbox,
+            Self::Relay(relay) => &relay.inbox,
+        }
+    }
+
+    fn take_from_inbox(&self) {
+        match self {
+            Self::Writer(writer) => writer.admit_from_inbox(),
+            Self::Relay(relay) => relay.send_from_inbox(),
+        };
+    }
+}
+
+impl Writer {
     /// Admits the oldest transaction in the inbox. Returns false if there is none.
     pub fn admit_from_inbox(&self) -> bool {
         self.inbox.answer_next(|transaction| {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::Ledger;
+use super::handle::Back;
 use super::writer::{Tenure, Writer, closed};
 use crate::ledger::State;
 use crate::ledger::cache::Renewal;
@@ -20,8 +21,8 @@ impl Ledger {
     /// # Errors
     /// If a write or sync failed, now or earlier.
     pub fn close(self) -> Result<()> {
-        self.writer.log.check_process()?;
-        self.writer.close()
+        self.back.check_process()?;
+        self.back.close()
     }
 }
 
@@ -35,7 +36,7 @@ pub(super) struct Kept {
 impl Ledger {
     /// Like [`close`](Self::close). It gives nothing if the state is in doubt, or is ahead of the log.
     pub(super) fn close_and_keep(self) -> Result<Option<Kept>> {
-        let writer = self.writer.clone();
+        let Back::Writer(writer) = self.back.clone() else { return self.close().map(|()| None) };
         writer.log.check_process()?;
         let was_running = writer.lock_ordered().is_ok();
         self.close()?;
@@ -54,11 +55,25 @@ impl Ledger {
 
 impl Drop for Ledger {
     fn drop(&mut self) {
-        if self.writer.log.check_process().is_err() {
-            self.writer.abandon();
-        } else if self.writer.handles.fetch_sub(1, Ordering::AcqRel) == 1 {
+        if self.back.check_process().is_err() {
+            if let Back::Writer(writer) = &self.back {
+                writer.abandon();
+            }
+        } else if self.back.handles().fetch_sub(1, Ordering::AcqRel) == 1 {
             // All that was acknowledged is durable already. `close` is for those who want the error.
-            let _ = self.writer.close();
+            let _ = self.back.close();
+        }
+    }
+}
+
+impl Back {
+    fn close(&self) -> Result<()> {
+        match self {
+            Self::Writer(writer) => writer.close(),
+            Self::Relay(relay) => {
+                relay.close();
+                Ok(())
+            }
         }
     }
 }

@@ -3,6 +3,7 @@ use std::sync::atomic::Ordering;
 use serde::Serialize;
 
 use super::Ledger;
+use super::handle::Back;
 
 /// What a [`Ledger`] and its clones have done since it was opened.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -11,7 +12,7 @@ use super::Ledger;
 pub struct Counters {
     /// The transactions that were made durable, the ledger's own included.
     pub commits: u64,
-    /// The batches that they were written in, each with one sync.
+    /// The batches that they were written in, each with one sync. A handle on a URL does not know of any.
     pub syncs: u64,
     /// The transactions that are waiting now, to be admitted or for the disk.
     pub queue_depth: u64,
@@ -24,10 +25,13 @@ pub struct Counters {
 impl Ledger {
     /// The counters as they stand. It waits for no sync and for no look at the state. In a forked child they are all 0.
     pub fn counters(&self) -> Counters {
-        let writer = &self.writer;
-        if writer.log.check_process().is_err() {
+        if self.back.check_process().is_err() {
             return Counters::default();
         }
+        let writer = match &self.back {
+            Back::Writer(writer) => writer,
+            Back::Relay(relay) => return relay.counters(),
+        };
         let unadmitted = writer.inbox.len();
         let log = writer.log.totals();
         Counters {

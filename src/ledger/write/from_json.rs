@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::handle::Back;
 use super::{Ledger, Transaction};
 use crate::ledger::panics::catching_panics;
 use crate::ledger::schema::format_epoch::FormatEpoch;
@@ -52,8 +53,11 @@ impl Ledger {
             (None, Some(name), Some(data)) => vec![RecordJson { name, version: line.version, data }],
             _ => return Err(Error::invalid("expected either `type` and `data`, or `records`")),
         };
-        self.writer.log.check_process()?;
-        let epoch = self.writer.epoch.read().clone();
+        self.back.check_process()?;
+        let epoch = match &self.back {
+            Back::Writer(writer) => writer.epoch.read().clone(),
+            Back::Relay(relay) => relay.format_epoch()?,
+        };
         let mut transaction = Transaction::new();
         transaction.key = line.key;
         for record in records {

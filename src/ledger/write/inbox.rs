@@ -17,6 +17,8 @@ const LEAST_WEIGHT: usize = 1 << 10;
 
 #[derive(Default)]
 pub(super) struct Inbox {
+    /// Whether the thread that empties it has been started.
+    pub has_thread: Mutex<bool>,
     /// Held while a transaction is taken and admitted, so that they keep their order whoever admits them.
     /// It is reentrant because admitting can wake a task, which may drop the last handle and so close the ledger.
     turn: ReentrantMutex<()>,

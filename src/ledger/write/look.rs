@@ -5,6 +5,8 @@
 //! it waits first. A busy ledger is ahead of the disk again by then, and for that case there is a second state.
 
 use super::Ledger;
+use super::handle::Back;
+use super::writer::Writer;
 use crate::Result;
 use crate::ledger::{Reducer, Replica, State};
 
@@ -27,9 +29,13 @@ impl Ledger {
     /// # Errors
     /// [`Error::Halted`](crate::Error::Halted) after a failure.
     pub fn query_state<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
-        self.writer.log.check_process()?;
-        let answer = self.writer.lock_ordered()?.state.show(look)?;
-        self.writer.log.catch_up()?;
+        let writer = match &self.back {
+            Back::Writer(writer) => writer,
+            Back::Relay(relay) => return relay.inspect(look),
+        };
+        writer.log.check_process()?;
+        let answer = writer.lock_ordered()?.state.show(look)?;
+        writer.log.catch_up()?;
         Ok(answer)
     }
 
@@ -53,7 +59,10 @@ impl Ledger {
     /// # Errors
     /// [`Error::Halted`](crate::Error::Halted) after a failure, or whatever keeps that copy from reading the log.
     pub fn inspect<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
-        let writer = &self.writer;
+        let writer = match &self.back {
+            Back::Writer(writer) => writer,
+            Back::Relay(relay) => return relay.inspect(look),
+        };
         writer.log.check_process()?;
         for _ in 0..TRIES_FOR_A_QUIET_MOMENT {
             let ordered = writer.lock_ordered()?;
@@ -67,19 +76,21 @@ impl Ledger {
                 break;
             }
         }
-        self.durable_copy()?.inspect(look)
-    }
-
-    fn durable_copy(&self) -> Result<Replica> {
-        let mut copy = self.writer.durable_copy.lock();
-        match &*copy {
-            Some(replica) => Ok(replica.clone()),
-            None => Ok(copy.insert(self.reader().replica()?).clone()),
-        }
+        writer.durable_copy()?.inspect(look)
     }
 
     /// Refuses as a commit under the handle's authority would, for a request that turns out to need none.
     pub(super) fn check_authority(&self) -> Result<()> {
         self.query_state(|state| state.signer_for(self.authority()).map(drop))?
+    }
+}
+
+impl Writer {
+    fn durable_copy(&self) -> Result<Replica> {
+        let mut copy = self.durable_copy.lock();
+        match &*copy {
+            Some(replica) => Ok(replica.clone()),
+            None => Ok(copy.insert(self.reader.replica()?).clone()),
+        }
     }
 }

@@ -1,56 +1,66 @@
 //! Storing and erasing material, each in step with its record in the log.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use wal_format::{Digest, LedgerId};
 
+use super::handle::Back;
+use super::order::{Order, Upload};
+use super::writer::Writer;
 use super::{Ledger, Receipt};
-use crate::ledger::codes;
-use crate::ledger::material::{DRAFT, Privacy, SALT_LEN, STORING, name_of};
+use crate::ledger::material::{DRAFT, Privacy, SALT_LEN, STORING, copy_and_describe, name_of};
 use crate::ledger::schema::registry::check_role;
 use crate::ledger::schema::registry::records::{MaterialForgotten, MaterialStored};
+use crate::ledger::{Reader, codes};
 use crate::storage::{Access, Draft};
 use crate::wal::{self, MATERIAL};
 use crate::{Error, Result};
 
-const PIECE: u64 = 1 << 20;
+pub(crate) fn put_material(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Digest> {
+    ledger.back.check_process()?;
+    ledger.put_salted(role, &salt_for(ledger.reader(), privacy)?, bytes)
+}
+
+impl Ledger {
+    /// Stores material that is private unless `salt` is empty. With the same salt, a second try changes nothing.
+    pub(crate) fn put_salted(&self, role: &str, salt: &[u8], bytes: impl Read) -> Result<Digest> {
+        check_role(role).map_err(Error::invalid)?;
+        match &self.back {
+            Back::Writer(writer) => Incoming::receive(writer, role, salt, bytes)?.record(self, writer),
+            Back::Relay(relay) => {
+                let upload = Upload::receive(role, salt, bytes)?;
+                let digest = upload.digest();
+                relay.ask(self.authority(), Order::Store(upload.into())).map(|_| digest)
+            }
+        }
+    }
+}
+
+fn salt_for(reader: &Reader, privacy: Privacy) -> Result<Vec<u8>> {
+    Ok(if privacy == Privacy::Private { reader.files.dir.random::<SALT_LEN>()?.to_vec() } else { Vec::new() })
+}
 
 /// Bytes that are written, and have no name yet.
-pub(crate) struct Incoming {
+struct Incoming {
     draft: Draft,
     record: MaterialStored,
 }
 
 impl Incoming {
-    pub fn receive(ledger: &Ledger, role: &str, privacy: Privacy, bytes: impl Read) -> Result<Self> {
-        ledger.writer.log.check_process()?;
+    fn receive(writer: &Writer, role: &str, salt: &[u8], bytes: impl Read) -> Result<Self> {
         // A ledger that was closed may have another writer by now.
-        drop(ledger.writer.lock_ordered()?);
-        check_role(role).map_err(Error::invalid)?;
-        let dir = &ledger.reader().files.dir;
-        let private = privacy == Privacy::Private;
+        drop(writer.lock_ordered()?);
+        let dir = &writer.reader.files.dir;
         dir.ensure_dir(MATERIAL)?;
         let mut draft = Draft::create(dir, &format!("{MATERIAL}/{DRAFT}{}", LedgerId::from_bytes(dir.random()?)))?;
-        let salt = if private { dir.random::<SALT_LEN>()?.to_vec() } else { Vec::new() };
-        let mut source = salt.chain(bytes);
-        let mut hasher = privacy.hasher();
-        let mut piece = Vec::new();
-        let mut len = 0;
-        let unreadable = |error: io::Error| Error::io("read", "the bytes to retain", error);
-        while source.by_ref().take(PIECE).read_to_end(&mut piece).map_err(unreadable)? > 0 {
-            hasher.update(&piece);
-            draft.append(&piece)?;
-            len += piece.len() as u64;
-            piece.clear();
-        }
-        let bytes = len - salt.len() as u64;
-        Ok(Self { draft, record: MaterialStored { digest: hasher.finish(), bytes, role: role.into(), private } })
+        let record = copy_and_describe(role, salt, bytes, |piece| draft.append(piece))?;
+        Ok(Self { draft, record })
     }
 
     /// Gives the bytes their name, and records them. If that is refused, the bytes are gone.
-    pub fn record(self, ledger: &Ledger) -> Result<Digest> {
+    fn record(self, ledger: &Ledger, writer: &Writer) -> Result<Digest> {
         let digest = self.record.digest;
-        let _only_user = ledger.writer.material_locks.lock(digest);
+        let _only_user = writer.material_locks.lock(digest);
         let retained = ledger.query_state(|state| state.material(digest))?.filter(|known| !known.forgotten);
         match retained {
             Some(known) if known.roles.contains(&self.record.role) => {
@@ -90,8 +100,12 @@ impl Incoming {
 }
 
 pub(crate) fn forget_material(ledger: &Ledger, digest: Digest, reason: &str) -> Result<Option<Receipt>> {
-    ledger.writer.log.check_process()?;
-    let _only_user = ledger.writer.material_locks.lock(digest);
+    let writer = match &ledger.back {
+        Back::Writer(writer) => writer,
+        Back::Relay(relay) => return relay.ask(ledger.authority(), Order::Forget { digest, reason: reason.into() }),
+    };
+    writer.log.check_process()?;
+    let _only_user = writer.material_locks.lock(digest);
     let files = &ledger.reader().files;
     let set_aside = wal::quarantined_material(digest);
     let receipt = match ledger.query_state(|state| state.material(digest))? {

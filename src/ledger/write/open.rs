@@ -8,7 +8,10 @@ use parking_lot::{Mutex, RwLock};
 use wal_format::{LedgerId, Tip, TransactionView};
 
 use super::close::Kept;
+use super::handle::Back;
 use super::new_history::{Cause, NewHistory};
+use super::relay::Relay;
+use super::remote::{Remote, remote_of};
 use super::writer::{Ordered, Tenure, Writer};
 use super::{Ledger, Recovery, Transaction};
 use crate::ledger::cache::{Renewal, Resumed};
@@ -29,6 +32,10 @@ impl Options {
     /// [`Error::Occupied`] if the directory holds anything else, which is then left as it is.
     pub fn create(&self, path: impl AsRef<Path>) -> Result<Ledger> {
         let dir = self.directory(path.as_ref())?;
+        if let Some(remote) = remote_of(&dir)? {
+            remote.create(self)?;
+            return Ledger::open(self, Files::identify(dir)?);
+        }
         let ledger = LedgerId::from_bytes(dir.random()?);
         let content = self.first_transaction(ledger)?;
         let mut staging = Staging::begin(dir, ledger, &self.patience)?;
@@ -93,8 +100,17 @@ impl Options {
 
 impl Ledger {
     pub(super) fn open(options: &Options, files: Files) -> Result<Self> {
+        if let Some(remote) = remote_of(&files.dir)? {
+            return Self::relaying_to(remote, Reader::new(options.clone(), files));
+        }
         let lock = WriterLock::acquire(&files.dir, &options.patience)?;
         Self::open_locked(options, files, lock)
+    }
+
+    fn relaying_to(remote: Arc<dyn Remote>, reader: Reader) -> Result<Self> {
+        let has_none = reader.options.authority.name() == Authority::default().name();
+        let given = remote.sole_authority()?.filter(|_| has_none).map(|name| Arc::new(Authority::named(name)));
+        Ok(Self::sharing(Back::Relay(Arc::new(Relay::new(remote, reader))), given))
     }
 
     /// Like [`open`](Self::open), with no replay if the log still ends where `kept` does.
@@ -151,7 +167,6 @@ impl Ledger {
         let writer = Writer {
             tenure: Mutex::new(Tenure::Open { _lock: lock }),
             inbox: Default::default(),
-            has_inbox_thread: Mutex::default(),
             material_locks: FileLocks::new(),
             epoch: RwLock::new(state.epoch.clone()),
             ordered: Mutex::new(Ordered { state, opening: Some(opening), stopped_by: None, renewal }),
@@ -164,10 +179,11 @@ impl Ledger {
             refusals: 0.into(),
             duplicates: 0.into(),
         };
-        let ledger = Self::sharing(Arc::new(writer), None);
+        let writer = Arc::new(writer);
+        let ledger = Self::sharing(Back::Writer(writer.clone()), None);
         if must_record_now {
-            ledger.writer.open_writer_epoch(&mut ledger.writer.ordered.lock())?;
-            ledger.writer.log.flush()?;
+            writer.open_writer_epoch(&mut writer.ordered.lock())?;
+            writer.log.flush()?;
         }
         Ok(ledger)
     }

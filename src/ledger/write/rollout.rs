@@ -1,5 +1,7 @@
 //! Reader-first upgrades: readers say what they understand, and only then does the format move.
 
+use super::handle::Back;
+use super::order::Order;
 use super::{Ledger, Receipt, Transaction};
 use crate::Result;
 use crate::ledger::schema::catalog::Schema;
@@ -43,7 +45,10 @@ impl Ledger {
     /// understand it; [`Error::Invalid`](crate::Error::Invalid) if this program does not; and those of
     /// [`commit`](Self::commit).
     pub fn upgrade(&self, capability: &str) -> Result<Option<Receipt>> {
-        let writer = &self.writer;
+        let writer = match &self.back {
+            Back::Writer(writer) => writer,
+            Back::Relay(relay) => return relay.ask(self.authority(), Order::Upgrade(capability.into())),
+        };
         writer.log.check_process()?;
         let mut epoch = writer.epoch.write();
         let capability = meant_by(capability, &writer.reader.options.schema, &writer.lock_ordered()?.state.registry)?;

@@ -83,6 +83,12 @@ impl TakingTurns {
         closed
     }
 
+    /// Whether its writer starts only from a snapshot that the log vouches for.
+    #[cfg(feature = "ops")]
+    pub(crate) fn needs_voucher(&self) -> bool {
+        self.0.way.options().needs_voucher
+    }
+
     pub(crate) fn reader(&self) -> Result<Reader> {
         self.0.way.reader()
     }

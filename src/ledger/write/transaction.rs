@@ -29,7 +29,7 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Default)]
 pub struct Transaction {
     pub(super) records: Vec<u8>,
-    count: usize,
+    pub(super) count: usize,
     pub(super) key: Option<String>,
     pub(super) authority: Option<Authority>,
     /// Where each record is encoded, before its length is known.
@@ -125,7 +125,7 @@ impl Transaction {
     }
 
     /// Fails if it cannot be committed to any ledger.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         match &self.fault {
             Some(fault) => Err((**fault).clone()),
             None if self.count == 0 => Err(Error::invalid("a transaction needs at least one record")),

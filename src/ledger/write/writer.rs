@@ -20,7 +20,6 @@ use crate::{Error, Result};
 pub(super) struct Writer {
     pub tenure: Mutex<Tenure>,
     pub inbox: Inbox,
-    pub has_inbox_thread: Mutex<bool>,
     pub material_locks: FileLocks,
     /// Committers hold it shared from decoding to ordering, so an upgrade cannot come in between.
     pub epoch: RwLock<Arc<FormatEpoch>>,

@@ -16,7 +16,7 @@ use self::turn::Turns;
 use crate::events::Event;
 use crate::ledger::Turn;
 use crate::operation::{Caller, File, Listener, Needs, Outcome, Stream};
-use crate::{Conclusion, Error, Ledger, Receipt, Result, Ticket};
+use crate::{Conclusion, Error, Ledger, Receipt, Result, Ticket, Transaction};
 
 /// Commit JSON Lines, one transaction a line. Each line is answered in order, as soon as it is durable.
 #[derive(Deserialize, JsonSchema)]
@@ -80,6 +80,7 @@ struct Pipeline<'a> {
     conclusion: Conclusion,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Next {
     GoOn,
     Stop,
@@ -132,20 +133,59 @@ impl Pipeline<'_> {
     }
 
     fn submit(&mut self, lines: &Lines) -> Result<Next> {
+        if self.turns.ledger()?.reader().is_remote() {
+            return self.send(lines);
+        }
         for (number, line) in lines.iter() {
             let ledger = self.turns.ledger()?;
-            match line.and_then(|line| submit_line(ledger, self.stream.as_deref(), line)) {
+            match line.and_then(|line| ledger.submit(transaction_of(ledger, self.stream.as_deref(), line)?)) {
                 Ok(ticket) => self.unanswered.push_back((number, ticket)),
                 Err(error) => {
                     self.answer_all()?;
-                    self.answer_with_error(number, &error)?;
-                    if !self.keep_going || !matches!(error, Error::Refused(_) | Error::Invalid(_)) {
+                    if let Next::Stop = self.refuse(number, &error)? {
                         return Ok(Next::Stop);
                     }
                 }
             }
         }
         Ok(Next::GoOn)
+    }
+
+    /// At a URL, all the lines up to one that cannot be read go in one request.
+    fn send(&mut self, lines: &Lines) -> Result<Next> {
+        let ledger = self.turns.ledger()?.clone();
+        let stream = self.stream.clone();
+        let read = |line: Result<&str>| transaction_of(&ledger, stream.as_deref(), line?);
+        let mut lines = lines.iter().map(|(number, line)| (number, read(line))).peekable();
+        while lines.peek().is_some() {
+            let readable = std::iter::from_fn(|| lines.next_if(|(_, line)| line.is_ok()));
+            let (numbers, transactions): (Vec<_>, Vec<_>) =
+                readable.filter_map(|(number, line)| Some((number, line.ok()?))).unzip();
+            let outcomes =
+                if numbers.is_empty() { Vec::new() } else { ledger.commit_each(transactions, self.keep_going) };
+            let mut next = Next::GoOn;
+            for (number, outcome) in numbers.into_iter().zip(outcomes) {
+                match outcome {
+                    Ok(receipt) => drop(self.listener.take(&Appended::Durable(receipt))?),
+                    Err(error) => next = next.max(self.refuse(number, &error)?),
+                }
+            }
+            if next == Next::GoOn
+                && let Some((number, Err(error))) = lines.next()
+            {
+                next = self.refuse(number, &error)?;
+            }
+            if next == Next::Stop {
+                return Ok(next);
+            }
+        }
+        Ok(Next::GoOn)
+    }
+
+    fn refuse(&mut self, line: u64, error: &Error) -> Result<Next> {
+        self.answer_with_error(line, error)?;
+        let goes_on = self.keep_going && matches!(error, Error::Refused(_) | Error::Invalid(_));
+        Ok(if goes_on { Next::GoOn } else { Next::Stop })
     }
 
     fn answer_next(&mut self) -> Result<()> {
@@ -193,9 +233,12 @@ impl Pipeline<'_> {
     }
 }
 
-fn submit_line(ledger: &Ledger, stream: Option<&str>, line: &str) -> Result<Ticket> {
+fn transaction_of(ledger: &Ledger, stream: Option<&str>, line: &str) -> Result<Transaction> {
     match stream {
-        Some(stream) => ledger.submit(&Event::new(stream, line.parse()?)),
-        None => ledger.submit(ledger.parse_json(line)?),
+        Some(stream) => {
+            let transaction = Transaction::from(&Event::new(stream, line.parse()?));
+            transaction.check().map(|()| transaction)
+        }
+        None => ledger.parse_json(line),
     }
 }

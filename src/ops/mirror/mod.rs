@@ -1,4 +1,4 @@
-//! Pushing to a mirror, and restoring from one. Every build has these, so that one without the
+//! Pushing to a mirror, restoring from one, and moving a ledger to a bucket. Every build has these, so that one without the
 //! feature `mirror` can say how to get it.
 
 #[cfg_attr(feature = "mirror", path = "present.rs")]
@@ -6,5 +6,5 @@
 mod build;
 mod requests;
 
-pub(crate) use build::{MirrorAudit, audit};
-pub(crate) use requests::{Push, Restore};
+pub(crate) use build::{MirrorAudit, audit, named_by};
+pub(crate) use requests::{Move, Push, Restore};

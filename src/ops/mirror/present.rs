@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::requests::{NEEDS, Push, Restore};
+use super::requests::{Move, NEEDS, Push, Restore};
+use crate::bucket::{self, Moved};
 pub use crate::mirror::MirrorAudit;
 use crate::mirror::{Mirror, Pushed, Restored};
+use crate::objects::Store;
 use crate::operation::{Caller, Failure, Listener, Needs, Operation, Outcome, Stream, lacks};
 use crate::proof::Expected;
 use crate::{Conclusion, Error};
@@ -61,4 +63,34 @@ impl Operation for Restore {
 
 pub fn audit(caller: &Caller, history: Option<String>, expected: &Expected) -> Outcome<MirrorAudit> {
     Ok(open(caller, history)?.audit(caller.options(), expected)?)
+}
+
+/// The caller with its mirror, if it has one or has given one's URL in the place of a ledger's.
+pub fn named_by(caller: &Caller) -> Outcome<Option<Caller>> {
+    Ok(match caller.url() {
+        _ if caller.mirror_url().is_some() => Some(caller.clone()),
+        Some(url) if !caller.has_server() && !bucket::is_at(url)? => Some(caller.clone().mirror(url)),
+        _ => None,
+    })
+}
+
+impl Operation for Move {
+    const NAME: &str = "move";
+    const NEEDS: Needs = NEEDS;
+    type Answer = Moved;
+
+    fn run(self, caller: &Caller) -> Outcome<Moved> {
+        let url = caller.second_path().ok_or_else(|| lacks("the URL of a bucket to move to"))?;
+        let store = Store::at(&url.to_string_lossy())?;
+        let options = caller.options();
+        if let Some(with_mirror) = named_by(caller)? {
+            let folder = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;
+            open(&with_mirror, None)?.restore(options, folder.path())?;
+            return Ok(bucket::move_in(options, folder.path(), &store)?);
+        }
+        if caller.url().is_some() {
+            return Err(Failure::usage("only a directory or a mirror can move; `sealbook backup` makes a directory"));
+        }
+        Ok(bucket::move_in(options, caller.path()?, &store)?)
+    }
 }

@@ -23,3 +23,9 @@ pub struct Restore {
     /// The origin of the history to take. The default is the one that holds all that the others hold.
     pub history: Option<String>,
 }
+
+/// Make a ledger in the bucket at the caller's other path, from its ledger or mirror. The history goes on there, and a
+/// directory is left as a backup.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Move {}

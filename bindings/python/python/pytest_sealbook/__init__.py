@@ -5,7 +5,7 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("sealbook", "recording the run in a Sealbook ledger").addoption
-    add("--sealbook", metavar="LEDGER", help="Record the plan and each result in this directory, which may be new")
+    add("--sealbook", metavar="LEDGER", help="Record the plan and each result at this URL, or in this directory")
     add("--sealbook-experiment", metavar="NAME", help="The experiment's name (default: a new one)")
     add("--sealbook-missing", action="store_true", help="Run only the tests that have no result in the experiment")
     add("--sealbook-selected", action="store_true", help="Leave deselected tests out of a new plan")

@@ -20,7 +20,7 @@ class Plan:
         self.name: str = options.sealbook_experiment or _new_name()
         self.revision = _revision_at(config.rootpath)
         self.given_subject = dict(map(_as_setting, options.sealbook_subject))
-        path = config.invocation_params.dir / options.sealbook
+        path = options.sealbook if "://" in options.sealbook else config.invocation_params.dir / options.sealbook
         key = options.sealbook_signing_key
         self.ledger = sealbook.open(path, create=True, authority=options.sealbook_as, signing_key=key)
 

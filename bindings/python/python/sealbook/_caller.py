@@ -20,7 +20,7 @@ class Caller:
     """What the methods of `Operations` rest on."""
 
     def __init__(self, ledger: StrPath | None = None) -> None:
-        """With the directory of a ledger, which need not exist yet, or with none for operations that need none."""
+        """With a ledger's directory or URL, which need not exist yet, or with none for operations that need none."""
         self._connection = None if ledger is None else Connection(ledger, None, None, 30.0)
         self._side: dict[str, Any] = dict.fromkeys(["output", "other_path", "mirror", "secret"])
         self._side |= {"keeps_document": False, "allow_exec": False}
@@ -45,7 +45,8 @@ class Caller:
         Args:
             output: The file for a document, such as a bundle, a page, material or a new secret key.
             signing_key: The file with the key for checkpoints, cosignatures and promotions.
-            other_path: A backup's destination, the copy that a repair takes from, or a cosigner's state.
+            other_path: A backup's destination, the copy that a repair takes from, a cosigner's state, or the bucket
+                to move to.
             mirror: The URL of the mirror to push to, restore from or verify.
             allow_exec: Lets witnesses and evolution run programs, with your rights.
         """
@@ -58,6 +59,7 @@ class Caller:
     def _start(self, name: str, request: dict[str, Any], **side: Any) -> _native.Call:
         connection = self._connection
         side |= {"secret": self._side["secret"] or (connection and connection.secret)}
+        side |= {"cosigners": connection.cosigners if connection else {}}
         with as_bad_input:
             text = request_as_json({key: value for key, value in request.items() if value is not None})
             return _native.Call(connection.handle if connection else None, name, text, self._side | side)

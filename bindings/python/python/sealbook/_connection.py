@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import os
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +24,24 @@ def read_secret(signing_key: StrPath | None) -> str | None:
         return Path(signing_key).read_text(encoding="utf-8-sig")
 
 
-def directory_at(path: StrPath) -> Path:
-    if "://" in os.fspath(path):
-        raise BadInput(f"{path} is a URL, and a ledger is opened by the path of its directory", "usage")
-    # The working directory may change, here or in a worker.
-    return Path(path).absolute()
+def place_of(ledger: StrPath) -> Path | str:
+    """A URL as it is, or a directory wherever the working directory may move, here or in a worker."""
+    return os.fspath(ledger) if "://" in os.fspath(ledger) else Path(ledger).absolute()
 
 
 class Connection:
-    def __init__(self, path: StrPath, authority: str | None, signing_key: StrPath | None, wait: float) -> None:
-        self.path = directory_at(path)
+    def __init__(
+        self,
+        path: StrPath,
+        authority: str | None,
+        signing_key: StrPath | None,
+        wait: float,
+        cosigners: Mapping[str, str] | None = None,
+    ) -> None:
+        self.path = place_of(path)
         self.authority = authority
         self.secret = read_secret(signing_key)
+        self.cosigners = dict(cosigners or {})
         self._key_file = None if signing_key is None else Path(signing_key).absolute()
         self._wait = wait
         self._handle: _native.Handle | None = None
@@ -76,7 +83,7 @@ class Connection:
             handle.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Connection, (self.path, self.authority, self._key_file, self._wait)
+        return Connection, (self.path, self.authority, self._key_file, self._wait, self.cosigners)
 
 
 def _release_all() -> None:

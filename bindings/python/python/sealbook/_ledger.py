@@ -24,16 +24,19 @@ def open(
     authority: str | None = None,
     signing_key: StrPath | None = None,
     wait: float = 30.0,
+    cosign_at: Mapping[str, str] | None = None,
 ) -> "Ledger":
-    """Opens the ledger in a directory. It takes no lock until something is written.
+    """Opens the ledger in a directory, on a server or in a bucket. It takes no lock until something is written.
 
     Args:
+        path: A directory, or a URL. A server's token comes from `SEALBOOK_TOKEN`.
         create: Makes the ledger, if there is none.
         authority: The name to write under. The default is `local`.
         signing_key: The file with the key for checkpoints or, with `authority`, that authority's key.
-        wait: How many seconds to wait for each writer that is ahead.
+        wait: How many seconds to wait for each writer that is ahead, or for a server that has gone.
+        cosign_at: The URL of each cosigner that must sign its checkpoints too, with that cosigner's verifier key.
     """
-    connection = Connection(path, authority, signing_key, wait)
+    connection = Connection(path, authority, signing_key, wait, cosign_at)
     connection.handle.find(create)
     return Ledger(connection)
 
@@ -56,8 +59,8 @@ class Ledger:
         self.proofs = Proofs(connection)
 
     @property
-    def path(self) -> Path:
-        """Its directory."""
+    def path(self) -> Path | str:
+        """Its directory, or its URL."""
         return self._connection.path
 
     def append(

@@ -12,7 +12,7 @@ from eventsourcing.persistence import InfrastructureFactory
 from eventsourcing.utils import Environment, EnvType, resolve_topic
 
 from .. import _ledger
-from .._connection import directory_at
+from .._connection import place_of
 from ._aggregates import AggregateRecorder
 from ._applications import ApplicationRecorder, ProcessRecorder, TrackingRecorder
 from ._dcb import DCBRecorder
@@ -23,12 +23,12 @@ __all__ = ["AggregateRecorder", "ApplicationRecorder", "DCBRecorder", "Factory",
 _Recorder = TypeVar("_Recorder")
 
 # Applications in one process share a handle, and so need not take turns with each other.
-_LEDGERS: "weakref.WeakValueDictionary[tuple[Path, str | None, str | None], _ledger.Ledger]" = (
+_LEDGERS: "weakref.WeakValueDictionary[tuple[Path | str, str | None, str | None], _ledger.Ledger]" = (
     weakref.WeakValueDictionary()
 )
 
 
-def _shared_ledger(path: Path, authority: str | None, signing_key: str | None) -> _ledger.Ledger:
+def _shared_ledger(path: Path | str, authority: str | None, signing_key: str | None) -> _ledger.Ledger:
     """Two threads that race here may get a handle each, which is only slower."""
     ledger = _LEDGERS.get((path, authority, signing_key))
     if ledger is None or ledger._connection.is_closed:
@@ -55,7 +55,7 @@ class Factory(InfrastructureFactory[TrackingRecorder], DCBInfrastructureFactory[
         if not path:
             raise OSError(f"set {' or '.join(self.env.create_keys(self.SEALBOOK_LEDGER))} to the ledger's directory")
         writer = self.env.get(self.SEALBOOK_AS) or None, self.env.get(self.SEALBOOK_SIGNING_KEY) or None
-        self.ledger = _shared_ledger(directory_at(path), *writer)
+        self.ledger = _shared_ledger(place_of(path), *writer)
 
     def aggregate_recorder(self, purpose: str = "events") -> AggregateRecorder:
         return AggregateRecorder(self.ledger, self.env.name, purpose)

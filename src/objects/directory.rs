@@ -1,4 +1,4 @@
-//! Writes to a mirror in a directory. `object_store` would leave a file behind for each that is killed.
+//! Writes to a store in a directory. `object_store` would leave a file behind for each that is killed.
 
 use std::fs::Permissions;
 use std::io::{self, ErrorKind, Write};
@@ -33,4 +33,11 @@ fn write(root: &Path, path: &Path, bytes: &[u8], mode: &PutMode) -> io::Result<(
         PutMode::Create => file.publish_new(),
         _ => file.publish(),
     }
+}
+
+/// Deletes the object `name` under `root`, durably, if it is there.
+pub(super) fn delete(root: &Path, name: &str) -> Result<()> {
+    let store = Directory::new(Arc::new(RealStorage), root);
+    store.remove(name)?;
+    store.sync_dir(name.rsplit_once('/').map_or(Directory::ROOT, |(folder, _)| folder))
 }

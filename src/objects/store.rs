@@ -1,4 +1,4 @@
-//! The object store: the few requests that a mirror makes, and their errors.
+//! The few requests that are made of a store, and their errors.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -24,12 +24,12 @@ const LARGEST_OBJECT: u64 = 80 << 20;
 /// Above this size, asking whether an object is there costs less than sending it again.
 const WORTH_ASKING: usize = 1 << 20;
 
-pub(super) struct Store {
+pub(crate) struct Store {
     client: Arc<Client>,
     background: Background,
 }
 
-pub(super) struct Client {
+pub(crate) struct Client {
     pub url: String,
     pub warnings: Vec<String>,
     /// For reading and listing.
@@ -44,7 +44,7 @@ enum Writer {
     S3(Uploader),
 }
 
-pub(super) struct Fetched {
+pub(crate) struct Fetched {
     pub bytes: Bytes,
     version: UpdateVersion,
 }
@@ -119,6 +119,28 @@ impl Store {
         self.put_and_wait(name, bytes, PutMode::Overwrite)
     }
 
+    /// Gives an object these bytes, whatever it holds.
+    pub fn overwrite(&self, name: &str, bytes: Vec<u8>) -> Result<()> {
+        self.put_and_wait(name, bytes, PutMode::Overwrite).map(drop)
+    }
+
+    /// Deletes an object, if it is there.
+    pub fn delete(&self, name: &str) -> Result<()> {
+        if let Writer::Directory(root) = &self.writer {
+            return directory::delete(root, name);
+        }
+        let client = self.client.clone();
+        let name = name.to_owned();
+        let delete = async move {
+            client.requests.fetch_add(1, Relaxed);
+            match client.objects.delete(&name.as_str().into()).await {
+                Ok(()) | Err(NotFound { .. }) => Ok(()),
+                Err(error) => Err(client.failed("delete", &name, &error)),
+            }
+        };
+        self.background.spawn(delete).wait()
+    }
+
     fn put_and_wait(&self, name: &str, bytes: Vec<u8>, mode: PutMode) -> Result<bool> {
         let client = self.client.clone();
         let name = name.to_owned();
@@ -139,6 +161,10 @@ impl Store {
 
     /// The names under `prefix` that sort after `after`, in order and without the prefix.
     pub fn list(&self, prefix: &str, after: &str) -> Result<Vec<String>> {
+        Ok(self.list_with_sizes(prefix, after)?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    pub fn list_with_sizes(&self, prefix: &str, after: &str) -> Result<Vec<(String, u64)>> {
         let client = self.client.clone();
         let prefix = prefix.to_owned();
         let after = after.to_owned();
@@ -150,7 +176,8 @@ impl Store {
                 "" => client.objects.list(Some(&under)),
                 after => client.objects.list_with_offset(Some(&under), &under.clone().join(after)),
             };
-            let names = listed.map_ok(|found| found.location.as_ref().trim_start_matches(&prefix).to_owned());
+            let names =
+                listed.map_ok(|found| (found.location.as_ref().trim_start_matches(&prefix).to_owned(), found.size));
             let mut names: Vec<_> =
                 names.try_collect().await.map_err(|error| client.failed("list", &prefix, &error))?;
             names.sort_unstable();
@@ -165,7 +192,7 @@ impl Client {
         // The text is not repeated, since it may hold a secret.
         let wrong = || {
             Error::invalid(
-                "a mirror's URL is file:///directory or s3://bucket/prefix, and keys go in the AWS_* variables",
+                "an object store's URL is file:///directory or s3://bucket/prefix, and keys go in the AWS_* variables",
             )
         };
         let url = url::Url::parse(text).map_err(|_| wrong())?;
@@ -201,7 +228,7 @@ impl Client {
             found => found.map_err(|error| self.failed("read", name, &error))?,
         };
         if found.meta.size > LARGEST_OBJECT {
-            return Err(damaged(name, "the object is larger than any that a push writes"));
+            return Err(damaged(name, "the object is larger than any that Sealbook writes"));
         }
         let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
         Ok(Some(Fetched { bytes: found.bytes().await.map_err(|error| self.failed("read", name, &error))?, version }))

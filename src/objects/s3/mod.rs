@@ -1,4 +1,4 @@
-//! The clients for a mirror in S3.
+//! The clients for S3.
 
 mod headers;
 mod settings;

@@ -10,12 +10,12 @@ use crate::{Error, Result};
 const MOST_REQUESTS: usize = 32;
 const MOST_BYTES: u64 = 48 << 20;
 
-pub(super) struct Background(Option<Runtime>);
+pub(crate) struct Background(Option<Runtime>);
 
 impl Background {
     pub fn start() -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(2).thread_name("sealbook-mirror").enable_all().build();
-        Ok(Self(Some(runtime.map_err(|error| Error::io("start a thread for", "a mirror", error))?)))
+        let runtime = Builder::new_multi_thread().worker_threads(2).thread_name("sealbook-store").enable_all().build();
+        Ok(Self(Some(runtime.map_err(|error| Error::io("start a thread for", "an object store", error))?)))
     }
 
     pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Pending<T> {
@@ -37,16 +37,18 @@ impl Drop for Background {
 }
 
 #[must_use]
-pub(super) struct Pending<T>(mpsc::Receiver<Result<T>>);
+pub(crate) struct Pending<T>(mpsc::Receiver<Result<T>>);
 
 impl<T> Pending<T> {
     pub fn wait(self) -> Result<T> {
-        self.0.recv().map_err(|error| Error::io("finish a request to", "the mirror", std::io::Error::other(error)))?
+        self.0
+            .recv()
+            .map_err(|error| Error::io("finish a request to", "the object store", std::io::Error::other(error)))?
     }
 }
 
 /// Requests in flight, answered in the order in which they were added.
-pub(super) struct Transfers<T>(VecDeque<(u64, Pending<T>)>);
+pub(crate) struct Transfers<T>(VecDeque<(u64, Pending<T>)>);
 
 impl<T> Transfers<T> {
     pub fn new() -> Self {
@@ -82,7 +84,7 @@ impl Transfers<()> {
 }
 
 /// Starts a request for each item, some ahead of the one that is asked for. `start` gives its size too.
-pub(super) fn in_order<I, T>(
+pub(crate) fn in_order<I, T>(
     items: impl IntoIterator<Item = I>,
     mut start: impl FnMut(I) -> (u64, Pending<T>),
 ) -> impl Iterator<Item = Result<T>> {

@@ -8,7 +8,7 @@ use object_store::{ClientOptions, RetryConfig};
 
 use crate::{Error, Result};
 
-pub(in crate::mirror) const RETRIES: usize = 4;
+pub(in crate::objects) const RETRIES: usize = 4;
 const RETRY_WITHIN: Duration = Duration::from_secs(20);
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
 const SECRETS: [&str; 3] = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID"];
@@ -35,7 +35,7 @@ pub(super) fn from_environment(bucket: &str) -> Result<Settings> {
 }
 
 /// What the environment asks for and does not get.
-pub(in crate::mirror) fn warnings() -> Vec<String> {
+pub(in crate::objects) fn warnings() -> Vec<String> {
     let profiles = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"].into_iter().filter(|name| variable(name).is_some());
     Vec::from_iter(profiles.map(|name| {
         format!(
@@ -85,7 +85,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The error with its deepest cause. A server may quote the request back, token and all.
-pub(in crate::mirror) fn redacted(error: &dyn std::error::Error) -> String {
+pub(in crate::objects) fn redacted(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
     let deepest = std::iter::successors(error.source(), |cause| cause.source()).last().map(ToString::to_string);
     if let Some(cause) = deepest.filter(|cause| !text.contains(cause)) {

@@ -18,7 +18,7 @@ use super::headers;
 /// A link that carries less than this counts as stalled, so that no upload waits for ever.
 const LEAST_BYTES_A_SECOND: u64 = 4096;
 
-pub(in crate::mirror) struct Uploader {
+pub(in crate::objects) struct Uploader {
     objects: Box<dyn ObjectStore>,
     /// How long the store may be silent.
     patience: Duration,

@@ -1,0 +1,85 @@
+//! Requests that are malformed, too large, too slow or too many.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
+
+use crate::server::{Server, event};
+use crate::support::Sandbox;
+
+fn start(server: &Server, request: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(server.address()).unwrap();
+    stream.write_all(request.as_bytes()).unwrap();
+    stream
+}
+
+fn rest_of(mut stream: TcpStream) -> String {
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).unwrap();
+    answer
+}
+
+#[test]
+fn a_bad_request_gets_a_code_and_stores_nothing() {
+    let sandbox = Sandbox::with_ledger();
+    let server = sandbox.serve("run");
+    let deep = format!(r#"{{"type": "event", "data": {{"stream": "s", "body": {}}}}}"#, "[".repeat(100_000));
+    let two_lines = format!("{0}\n{0}", event(1));
+    for body in
+        [b"".as_slice(), b"{", b"[]", b"\xff", br#"{"type": "none", "data": 1}"#, deep.as_bytes(), two_lines.as_bytes()]
+    {
+        for path in ["append", "claim.commit", "transactions"] {
+            assert!(server.send(&format!("POST /v1/{path}"), &[], body).json(400)["error"]["code"].is_string());
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise = |len| json!({"records": BASE64_STANDARD.encode(Vec::from_iter((0..len).map(|_| random.u8(..20))))});
+    let request = json!({"transactions": Vec::from_iter((0..300).map(noise)), "keep_going": true});
+    let results = server.post("/v1/transactions", &request).json(200)["results"].take();
+    assert_eq!(results.as_array().unwrap().iter().filter(|result| result["error"]["code"].is_string()).count(), 300);
+
+    server.get("/v1/log?from=x").fails(400, "usage");
+    server.get("/v1/append").fails(405, "usage");
+    server.post("/v1/log", &json!({"follow": true})).fails(400, "usage");
+    server.send("POST /v1/material?salted=true", &[], "short").fails(400, "usage");
+    server.send("POST /add-checkpoint", &[], vec![b'x'; 8 << 20]).fails(413, "too_large");
+    let huge = start(&server, "POST /v1/append HTTP/1.1\r\nhost: localhost\r\ncontent-length: 268435457\r\n\r\n");
+    assert!(rest_of(huge).contains("too_large"));
+    assert_eq!(sandbox.json("status run", 0)["transactions"], 1);
+}
+
+#[test]
+#[ignore = "it waits for the server's deadlines"]
+fn a_slow_client_is_dropped_and_holds_no_other_up() {
+    let sandbox = Sandbox::with_ledger();
+    let server = sandbox.serve("run");
+    let in_headers = start(&server, "POST /v1/append HTTP/1.1\r\nhost: loc");
+    let in_body = start(&server, "POST /v1/append HTTP/1.1\r\nhost: localhost\r\ncontent-length: 100\r\n\r\n{");
+    server.post("/v1/append", &event(1)).json(200);
+    let answer = rest_of(in_body);
+    assert!(answer.starts_with("HTTP/1.1 408") && answer.contains("too_slow"), "{answer}");
+    assert_eq!(rest_of(in_headers), "");
+}
+
+#[test]
+fn past_its_limits_it_says_so_and_then_recovers() {
+    let most = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
+    let sandbox = Sandbox::with_ledger();
+    let server = sandbox.serve("run");
+    let idle = Vec::from_iter((0..1024).map(|_| start(&server, "")));
+    server.post("/v1/append", &event(1)).fails(503, "overloaded");
+    drop(idle);
+    // The command waits until there is room again.
+    sandbox.feed(&format!("append {} --stream s", server.url), "2").exits(0);
+    assert_eq!(sandbox.run("log run --stream s --json").lines().len(), 1);
+
+    let subscribe = || server.send("GET /v1/log?from=100", &[("accept", "text/event-stream")], "");
+    let subscribers = Vec::from_iter((0..256).map(|_| subscribe()));
+    assert!(subscribers.iter().all(|answered| answered.status == 200));
+    subscribe().fails(503, "overloaded");
+    server.post("/v1/append", &event(3)).json(200);
+}
