@@ -6,13 +6,13 @@ use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::uri::Authority as HostAndPort;
 use axum::http::{HeaderMap, HeaderValue};
 
+use super::Server;
 use super::tokens::{Grant, hash_of};
-use super::{Server, Settings};
+use crate::Authority;
 use crate::error::code::{NOT_AUTHORISED, UNAUTHENTICATED};
 use crate::http::is_loopback;
 use crate::operation::{Failure, Outcome, Role};
 use crate::text::quoted;
-use crate::{Authority, VerifierKey};
 
 /// The sender of a request.
 #[derive(Clone)]
@@ -98,16 +98,4 @@ fn check_not_from_a_page(headers: &HeaderMap) -> Outcome<()> {
     }
     let reason = "a server with no tokens answers only under a loopback name, and never a page from another origin";
     Err(NOT_AUTHORISED.refusal(reason).into())
-}
-
-/// An audit can then tell the server's word from an authority's own.
-pub(super) fn check_keys(settings: &Settings) -> Outcome<()> {
-    match settings.keys.values().find(|key| !key.verifier().is_a_servers()) {
-        None => Ok(()),
-        Some(key) => Err(Failure::usage(format_args!(
-            "the name of a key that a server signs with starts with `{}`, and this one is {}",
-            VerifierKey::OF_A_SERVER,
-            key.verifier().name(),
-        ))),
-    }
 }

@@ -1,4 +1,4 @@
-//! `POST /add-checkpoint`: cosigning other ledgers' checkpoints, by C2SP's tlog-witness protocol.
+//! Cosigning other ledgers' checkpoints, by C2SP's tlog-witness protocol.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,7 +7,6 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 
-use super::call::Call;
 use super::reply::{self, Reply, TEXT};
 use crate::domain::plain_digest;
 use crate::operation::{Failure, Outcome};
@@ -16,7 +15,6 @@ use crate::storage::{Directory, RealStorage};
 use crate::text::quoted;
 use crate::{Error, SigningKey, VerifierKey};
 
-const LARGEST_REQUEST: usize = 64 << 10;
 const SIZE: &str = "text/x.tlog.size";
 
 pub(crate) struct Cosigner {
@@ -43,7 +41,7 @@ impl Cosigner {
         Ok(Self { key, keys_by_origin, memory })
     }
 
-    fn answer(&self, proof: &ConsistencyProof) -> Reply {
+    pub(super) fn answer(&self, proof: &ConsistencyProof) -> Reply {
         let checkpoint = proof.checkpoint();
         let origin = checkpoint.origin();
         let Some(keys) = self.keys_by_origin.get(origin) else {
@@ -67,16 +65,4 @@ impl Cosigner {
             Err(other) => Err(other.into()),
         }
     }
-}
-
-/// It needs no token: a request counts only if the ledger's own key has signed its checkpoint.
-pub(super) async fn add_checkpoint(mut call: Call) -> Reply {
-    let body = call.receive(LARGEST_REQUEST).await?;
-    call.work(move |call| match &call.server.settings.cosigner {
-        Some(cosigner) => cosigner.answer(&body.text()?.parse()?),
-        None => {
-            Err(Failure::not_found("add-checkpoint", "this server is no cosigner; `serve --cosigner-key` makes it one"))
-        }
-    })
-    .await
 }

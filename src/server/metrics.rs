@@ -1,4 +1,4 @@
-//! `GET /metrics`.
+//! The figures for Prometheus.
 
 use std::time::Duration;
 
@@ -10,10 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::call::Call;
-use super::reply::{self, Reply};
-use super::stored::durable_head;
-use crate::Error;
+use crate::{Error, Result};
 
 pub(super) const TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -24,8 +21,8 @@ pub(super) struct Metrics {
     requests: Family<Labels<2>, Counter>,
     seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     pub connections: Gauge,
-    streams: Gauge,
-    transactions: Gauge,
+    pub streams: Gauge,
+    pub transactions: Gauge,
 }
 
 impl Metrics {
@@ -47,24 +44,14 @@ impl Metrics {
         metrics
     }
 
+    pub fn to_text(&self) -> Result<String> {
+        let mut text = String::new();
+        encode(&mut text, &self.registry).map(|()| text).map_err(Error::invalid)
+    }
+
     /// `route` comes from the table, so no client can add a label.
     pub fn count(&self, route: &str, status: StatusCode, took: Duration) {
         self.requests.get_or_create(&[("route", route.into()), ("status", status.as_str().into())]).inc();
         self.seconds.get_or_create(&[("route", route.into())]).observe(took.as_secs_f64());
     }
-}
-
-pub(super) async fn serve(call: Call) -> Reply {
-    call.work(|Call { server, .. }| {
-        let metrics = &server.metrics;
-        metrics.streams.set(server.limits.open_streams() as i64);
-        // The other figures matter most while the ledger cannot be read.
-        if let Ok(head) = durable_head(&server.reader) {
-            metrics.transactions.set(head.tip.next_seq as i64);
-        }
-        let mut text = String::new();
-        encode(&mut text, &metrics.registry).map_err(Error::invalid)?;
-        Ok(reply::of_type(TYPE, text))
-    })
-    .await
 }

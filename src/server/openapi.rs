@@ -1,20 +1,26 @@
-//! `GET /openapi.json`, made from the table of routes and the types of the operations.
+//! The OpenAPI document, made from the table of routes and the types of the operations.
 
-use std::sync::LazyLock;
-
+use axum::http::Method;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::call::Call;
-use super::reply::{self, BYTES, EVENT_STREAM, JSON, JSON_LINES, Reply};
-use super::routes::{self, Route};
+use super::reply::{BYTES, EVENT_STREAM, JSON, JSON_LINES};
 use crate::client::wire::Failed;
-use crate::operation::Offered;
+use crate::operation::{Offered, Role};
 
 const DESCRIPTION: &str = "An answer has status 200 even if it is no, and the header `Sealbook-Exit-Code` says how the \
     command line would exit. A document, such as a bundle, comes in base64 under `document`, or alone with \
     `Accept: application/octet-stream`.";
+
+/// All that a client is told of a route.
+pub(super) struct Offer {
+    pub method: Method,
+    pub path: String,
+    /// With none, it needs no token.
+    pub role: Option<Role>,
+    pub contract: Contract,
+}
 
 type Describe = Box<dyn Fn(&mut Generators, &mut Value) + Send + Sync>;
 
@@ -107,7 +113,7 @@ fn set(target: &mut Value, path: &[&str], value: impl Into<Value>) {
     }
 }
 
-fn describe(route: &Route, generators: &mut Generators) -> Value {
+fn describe(route: &Offer, generators: &mut Generators) -> Value {
     let failed = generators.answers.subschema_for::<Failed>();
     let mut operation = json!({
         "security": if route.role.is_some() { json!([{"token": []}]) } else { json!([]) },
@@ -124,7 +130,7 @@ fn describe(route: &Route, generators: &mut Generators) -> Value {
     operation
 }
 
-fn document() -> Value {
+fn document(routes: impl Iterator<Item = Offer>) -> Value {
     let in_folder =
         |path: &str| SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = path.to_owned().into());
     let mut generators = Generators {
@@ -132,7 +138,7 @@ fn document() -> Value {
         answers: in_folder("/answers").for_serialize().into_generator(),
     };
     let mut paths = json!({});
-    for route in routes::all() {
+    for route in routes {
         set(&mut paths, &[&route.path, &route.method.as_str().to_ascii_lowercase()], describe(&route, &mut generators));
     }
     let sent =
@@ -146,11 +152,8 @@ fn document() -> Value {
     })
 }
 
-pub(super) async fn serve(call: Call) -> Reply {
+pub(super) fn text_of(routes: impl Iterator<Item = Offer>) -> String {
     // OpenAPI wants all definitions in one place.
-    static TEXT: LazyLock<String> = LazyLock::new(|| {
-        let text = document().to_string();
-        text.replace("\"#/requests/", "\"#/components/schemas/Sent").replace("\"#/answers/", "\"#/components/schemas/")
-    });
-    call.work(|_| Ok(reply::of_type(JSON, TEXT.as_str()))).await
+    let text = document(routes).to_string();
+    text.replace("\"#/requests/", "\"#/components/schemas/Sent").replace("\"#/answers/", "\"#/components/schemas/")
 }

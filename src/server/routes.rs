@@ -2,7 +2,7 @@
 
 use std::future::Future;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use axum::Router;
@@ -13,14 +13,14 @@ use axum::routing::{get, post};
 
 use super::call::{Call, Under};
 use super::commits::{self, NewMaterial};
-use super::limits::stopping;
-use super::openapi::{self, Contract};
-use super::reply::{self, BYTES, EVENT_STREAM, Reply, TEXT};
+use super::openapi::{self, Contract, Offer};
+use super::reply::{self, BYTES, EVENT_STREAM, JSON, Reply, TEXT};
 use super::stored::{self, Extent, Lengths};
 use super::streams::{self, Range};
-use super::{Server, cosigner, metrics, operations};
+use super::{Server, metrics, operations, operators};
 use crate::Entry;
 use crate::client::wire::{Acknowledged, Identity, Results, Transactions};
+use crate::error::code::OVERLOADED;
 use crate::operation::{Failure, Role};
 use crate::ops::material::Stored;
 use crate::ops::registry;
@@ -28,12 +28,8 @@ use crate::text::quoted;
 
 type Handler = dyn Fn(Call) -> Pin<Box<dyn Future<Output = Reply> + Send>> + Send + Sync;
 
-pub(super) struct Route {
-    pub method: Method,
-    pub path: String,
-    /// With none, it needs no token.
-    pub role: Option<Role>,
-    pub contract: Contract,
+struct Route {
+    offer: Offer,
     handler: Box<Handler>,
 }
 
@@ -48,31 +44,37 @@ where
     F: Future<Output = Reply> + Send + 'static,
 {
     let handler = Box::new(move |call| Box::pin(handler(call)) as _);
-    Route { method, path: path.into(), role: role.into(), contract, handler }
+    Route { offer: Offer { method, path: path.into(), role: role.into(), contract }, handler }
 }
 
-pub(super) fn all() -> Vec<Route> {
+fn all() -> Vec<Route> {
     [for_operators(), of_operations(), for_clients()].into_iter().flatten().collect()
 }
 
 fn for_operators() -> Vec<Route> {
     let about = Contract::about;
     vec![
-        route(Method::GET, "/", None, front_page, about("Say what this is.").gives_raw(TEXT)),
-        route(Method::GET, "/healthz", None, health, about("Answer `ok` if the ledger can be read.").gives_raw(TEXT)),
-        route(Method::GET, "/openapi.json", None, openapi::serve, about("This document.").gives::<serde_json::Value>()),
+        route(Method::GET, "/", None, operators::front_page, about("Say what this is.").gives_raw(TEXT)),
+        route(
+            Method::GET,
+            "/healthz",
+            None,
+            operators::health,
+            about("Answer `ok` if the ledger can be read.").gives_raw(TEXT),
+        ),
+        route(Method::GET, "/openapi.json", None, description, about("This document.").gives::<serde_json::Value>()),
         route(
             Method::GET,
             "/metrics",
             Role::Read,
-            metrics::serve,
+            operators::metrics,
             about("Figures for Prometheus.").gives_raw(metrics::TYPE),
         ),
         route(
             Method::POST,
             "/add-checkpoint",
             None,
-            cosigner::add_checkpoint,
+            operators::add_checkpoint,
             about("Cosign a checkpoint, by C2SP's tlog-witness protocol.").takes_raw(TEXT).gives_raw(TEXT),
         ),
     ]
@@ -169,7 +171,8 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
     for route in all().into_iter().map(Arc::new) {
         let (server, served) = (server.clone(), route.clone());
         let handler = move |request| dispatch(server.clone(), served.clone(), request);
-        router = router.route(&route.path, if route.method == Method::GET { get(handler) } else { post(handler) });
+        router = router
+            .route(&route.offer.path, if route.offer.method == Method::GET { get(handler) } else { post(handler) });
     }
     router.fallback(no_such_route).method_not_allowed_fallback(wrong_method)
 }
@@ -177,17 +180,17 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
 async fn dispatch(server: Arc<Server>, route: Arc<Route>, request: Request) -> Response {
     let began = Instant::now();
     let (head, body) = request.into_parts();
-    let reply = match server.admit(&head.headers, route.role, &route.path) {
+    let reply = match server.admit(&head.headers, route.offer.role, &route.offer.path) {
         Ok(client) => (route.handler)(Call { server: server.clone(), client, head, body }).await,
         Err(refusal) => Err(refusal),
     };
     let response = reply.unwrap_or_else(|failure| {
-        if reply::status_of(failure.code()).is_server_error() && failure.code() != crate::error::code::OVERLOADED {
-            (server.settings.note)(&format!("{}: {failure}", route.path));
+        if reply::status_of(failure.code()).is_server_error() && failure.code() != OVERLOADED {
+            (server.settings.note)(&format!("{}: {failure}", route.offer.path));
         }
         reply::failing(failure)
     });
-    server.metrics.count(&route.path, response.status(), began.elapsed());
+    server.metrics.count(&route.offer.path, response.status(), began.elapsed());
     response
 }
 
@@ -209,14 +212,7 @@ async fn wrong_method(method: Method) -> Response {
     )
 }
 
-async fn front_page(_: Call) -> Reply {
-    let page = "This is a Sealbook ledger. Give its URL to any `sealbook` command, or see /openapi.json.\n";
-    Ok(reply::of_type(TEXT, page))
-}
-
-async fn health(call: Call) -> Reply {
-    if call.server.is_stopping() {
-        return Err(stopping());
-    }
-    call.work(|call| Ok(stored::durable_head(&call.server.reader)?)).await.map(|_| reply::of_type(TEXT, "ok\n"))
+async fn description(call: Call) -> Reply {
+    static TEXT: LazyLock<String> = LazyLock::new(|| openapi::text_of(all().into_iter().map(|route| route.offer)));
+    call.work(|_| Ok(reply::of_type(JSON, TEXT.as_str()))).await
 }

@@ -56,7 +56,9 @@ def test_a_store_that_ignores_conditions_is_refused(sealbook, url, proxy):
     assert bodies(sealbook, url) == []
 
 
-@pytest.mark.parametrize(("lost", "code", "stored"), [("all", "io", []), ("the commit's replies", "outcome_unknown", [1])])
+@pytest.mark.parametrize(
+    ("lost", "code", "stored"), [("all", "io", []), ("the commit's replies", "outcome_unknown", [1])]
+)
 def test_an_unreachable_store_says_whether_the_outcome_is_unknown(sealbook, url, proxy, lost, code, stored):
     def meddle(request, forward):
         reply = forward()

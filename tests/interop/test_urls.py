@@ -27,7 +27,9 @@ def test_every_domains_commands_exit_as_on_a_directory(sealbook, kind):
         words = arguments.split(" ")
         if words[0] != "init":
             ledger = next((index for index in [1, 2] if words[index] in urls), None)
-            return sealbook(" ".join(urls[word] if at == ledger else word for at, word in enumerate(words)), code, stdin)
+            return sealbook(
+                " ".join(urls[word] if at == ledger else word for at, word in enumerate(words)), code, stdin
+            )
         if kind == "bucket":
             urls[words[1]] = words[1] = f"file://{sealbook.directory}/{words[1]}"
             return sealbook(" ".join(words), code, stdin)

@@ -56,7 +56,9 @@ fn a_fork_and_a_rollback_are_refused_after_a_restart() {
     sandbox.copy("run", "fork");
     sandbox.copy("run", "old");
     scene.grow("run", 1);
-    sandbox.run(&format!("checkpoint run {}", scene.signing(&scene.serve()))).exits(0);
+    let first = scene.serve();
+    sandbox.run(&format!("checkpoint run {}", scene.signing(&first))).exits(0);
+    drop(first);
 
     let server = scene.serve();
     let signing = scene.signing(&server);

@@ -90,6 +90,20 @@ fn a_first_format_ledger_takes_claims_as_it_is_and_carries_on_after_an_upgrade()
     assert_eq!(sandbox.json("verify domains", 0)["findings"], json!([]));
 }
 
+#[cfg(feature = "mirror")]
+#[test]
+fn a_stored_bucket_opens_and_takes_more() {
+    let sandbox = copy();
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/bucket-1"), "bucket");
+    let expected: Value = serde_json::from_str(include_str!("../../fixtures/bucket-1.json")).unwrap();
+    let (url, key) = (sandbox.path("bucket"), String::from_utf8(sandbox.read("documents/log.vkey")).unwrap());
+    let url = format!("file://{}", url.display());
+    let verify = format!("verify {url} --require-material --checkpoint documents/checkpoint --key {key}");
+    assert_eq!(sandbox.json(&verify, 0)["digest"], expected["digest"]);
+    sandbox.feed(&format!("append {url} --stream later"), "1\n").exits(0);
+    sandbox.run(&verify).exits(0);
+}
+
 /// It fails if the way that a state is stored has changed, and its `STATE_VERSION` has not.
 #[test]
 fn a_stored_voucher_never_turns_false() {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Ledger;
 use super::handle::Back;
+use super::relay::Relay;
 
 /// What a [`Ledger`] and its clones have done since it was opened.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -22,6 +23,18 @@ pub struct Counters {
     pub duplicates: u64,
 }
 
+impl Counters {
+    fn of_relay(relay: &Relay) -> Self {
+        Self {
+            commits: relay.commits.load(Ordering::Relaxed),
+            syncs: 0,
+            queue_depth: relay.inbox.len(),
+            refusals: relay.refusals.load(Ordering::Relaxed),
+            duplicates: relay.duplicates.load(Ordering::Relaxed),
+        }
+    }
+}
+
 impl Ledger {
     /// The counters as they stand. It waits for no sync and for no look at the state. In a forked child they are all 0.
     pub fn counters(&self) -> Counters {
@@ -30,7 +43,7 @@ impl Ledger {
         }
         let writer = match &self.back {
             Back::Writer(writer) => writer,
-            Back::Relay(relay) => return relay.counters(),
+            Back::Relay(relay) => return Counters::of_relay(relay),
         };
         let unadmitted = writer.inbox.len();
         let log = writer.log.totals();

@@ -12,7 +12,7 @@ use super::order::{Order, Outcomes};
 use super::remote::Remote;
 use super::ticket::Answer;
 use super::writer::closed;
-use super::{Counters, Receipt, Recovery, Transaction};
+use super::{Receipt, Recovery, Transaction};
 use crate::ledger::schema::format_epoch::FormatEpoch;
 use crate::ledger::state::purpose::Purpose;
 use crate::ledger::{Authority, Reader, Replica, State};
@@ -33,9 +33,9 @@ pub(super) struct Relay {
     replica: Mutex<Option<(Replica, Instant)>>,
     built_in_epoch: OnceLock<Arc<FormatEpoch>>,
     is_closed: AtomicBool,
-    commits: AtomicU64,
-    refusals: AtomicU64,
-    duplicates: AtomicU64,
+    pub commits: AtomicU64,
+    pub refusals: AtomicU64,
+    pub duplicates: AtomicU64,
 }
 
 impl Relay {
@@ -115,16 +115,6 @@ impl Relay {
             Ok(self.built_in_epoch.get_or_init(|| State::empty(schema, Purpose::Looking).epoch).clone())
         } else {
             self.inspect(|state| state.epoch.clone())
-        }
-    }
-
-    pub fn counters(&self) -> Counters {
-        Counters {
-            commits: self.commits.load(Relaxed),
-            syncs: 0,
-            queue_depth: self.inbox.len(),
-            refusals: self.refusals.load(Relaxed),
-            duplicates: self.duplicates.load(Relaxed),
         }
     }
 

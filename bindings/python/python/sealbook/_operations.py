@@ -202,6 +202,11 @@ class Operations(Caller):
         """
         return self._one("mirror.restore", answers.Restored, {"history": history})
 
+    def move(self) -> answers.Moved:
+        """Make a ledger in the bucket at the caller's other path, from its ledger or mirror. The history goes on
+        there, and a directory is left as a backup."""
+        return self._one("move", answers.Moved, {})
+
     def crash_test(self, *, runs: int, seed: int) -> answers.Tested:
         """Crash the engine on a simulated disk, and check that it keeps its promises. The workload is the first
         transactions of the caller's ledger or, with none, is built in. The same seed gives the same answer.
@@ -477,14 +482,15 @@ class Operations(Caller):
             },
         )
 
-    def claim_start(self, *, experiment: str, id: str) -> answers.Receipt:
+    def claim_start(self, *, experiment: str, id: str, key: str | None = None) -> answers.Receipt:
         """Record that an attempt at an assignment has begun. If it never finishes, the verdict says so.
 
         Args:
             experiment: The experiment's name.
             id: The assignment.
+            key: A retry key. The same request under the same key is recorded once.
         """
-        return self._one("claim.start", answers.Receipt, {"experiment": experiment, "id": id})
+        return self._one("claim.start", answers.Receipt, {"experiment": experiment, "id": id, "key": key})
 
     def claim_record(
         self,
@@ -493,6 +499,7 @@ class Operations(Caller):
         id: str,
         outcome: requests.Outcome,
         duration: float | None = None,
+        key: str | None = None,
         label: str | None = None,
         metrics: Mapping[str, float] | None = None,
         score: float | None = None,
@@ -505,6 +512,7 @@ class Operations(Caller):
             id: The assignment.
             outcome: How the attempt ended.
             duration: How long it took, in seconds.
+            key: A retry key. The same request under the same key is recorded once.
             label: Your own word for that, of up to 64 bytes.
             metrics: Any further values, by name.
             score: The value of the field that the claim scores by. The default is the metric of that name.
@@ -517,6 +525,7 @@ class Operations(Caller):
                 "duration": duration,
                 "experiment": experiment,
                 "id": id,
+                "key": key,
                 "label": label,
                 "metrics": metrics,
                 "outcome": outcome,
@@ -537,6 +546,14 @@ class Operations(Caller):
             ids: Only the fields of these assignments.
         """
         return self._one("claim.open", answers.Opened, {"experiment": experiment, "groups": groups, "ids": ids})
+
+    def claim_openings(self, *, experiment: str) -> answers.Openings:
+        """Give the private fields that have been opened, each with its salt, as a bundle holds them.
+
+        Args:
+            experiment: The experiment's name.
+        """
+        return self._one("claim.openings", answers.Openings, {"experiment": experiment})
 
     def claim_list(self, *, series: str | None = None) -> answers.Experiments:
         """List a ledger's experiments, oldest first, each with the status and score that `claim.check` gives.
@@ -685,7 +702,7 @@ class Operations(Caller):
 
         Args:
             footprint: Where the worker is, and what it plans.
-            timeout: How many seconds to wait. The default is for ever.
+            timeout: How many seconds to wait. The default is for ever, and a server waits at most 30.
         """
         return self._one("fog.wait", answers.Patch, {"footprint": footprint, "timeout": timeout})
 

@@ -439,6 +439,20 @@ class Restored(Answer):
     """Public material that the mirror could not give. """
 
 
+class Moved(Answer):
+    """What a bucket now holds."""
+
+    __slots__ = ()
+
+    digest: str
+    """The digest of the last of them. """
+    origin: str
+    """The history that goes on in the bucket. """
+    transactions: int
+    unavailable: list[str]
+    """Material that the ledger retains and could not give. """
+
+
 class Violation(Answer):
     """A broken promise."""
 
@@ -660,6 +674,23 @@ class Opened(Answer):
     __slots__ = ()
 
     opened: list[Disclosed]
+
+
+class Opening(Answer):
+    """A private text with its salt: all that it takes to recompute a [`Field`](crate::claims::Field)'s digest."""
+
+    __slots__ = ()
+
+    salt: str
+    text: str
+
+
+class Openings(Answer):
+    """The fields of an experiment that have been opened."""
+
+    __slots__ = ()
+
+    openings: list[Opening]
 
 
 Status = Literal["PASS", "INCONCLUSIVE_SUFFICIENCY", "INCONCLUSIVE_COVERAGE", "INVALID"]
@@ -972,6 +1003,8 @@ class Verdict(Answer):
 
     __slots__ = ()
 
+    anchor_cosigned: list[Cosignature]
+    """When each supplied cosigner saw the anchor, by its own clock. The plan was fixed by then. """
     anchored: bool
     """Whether checkpoints under a supplied key show the commit before any evidence, and the close. """
     assignments: int
