@@ -68,6 +68,10 @@
 //! and events.
 
 #![cfg_attr(not(unix), allow(dead_code, reason = "some helpers serve only the modules that need Unix"))]
+#![cfg_attr(
+    all(feature = "ops", not(feature = "cli")),
+    allow(dead_code, unused_imports, reason = "some parts of answers serve only their text")
+)]
 
 #[cfg(feature = "mirror")]
 mod bucket;

@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 use wal_format::Place;
 
 use crate::objects::checked::{changed, check_digest, with_digest};
-use crate::objects::{Pending, Store};
+use crate::objects::{LARGEST_OBJECT, Pending, Store, damaged};
 use crate::wal::Cursor;
 use crate::{Error, LedgerId, Result};
+
+pub(super) const FOLDER: &str = "commits/";
 
 #[derive(Clone)]
 pub(super) struct Commit {
@@ -35,7 +37,7 @@ pub(super) struct Part {
 }
 
 pub(super) fn name_of(number: u64) -> String {
-    format!("commits/{number:020}")
+    format!("{FOLDER}{number:020}")
 }
 
 impl Commit {
@@ -44,13 +46,23 @@ impl Commit {
         store.get_then(&name.clone(), move |found| found.map(|found| Self::decode(&name, &found.bytes)).transpose())
     }
 
+    /// One that was absent though a later one is there. It was created between the two requests, or else it is lost.
+    pub fn fetch_followed(store: &Store, number: u64) -> Result<Self> {
+        let lost = || damaged(&name_of(number), "the commit is missing, and later ones are there");
+        Self::fetch(store, number).wait()?.ok_or_else(lost)
+    }
+
     /// Creates the object, unless another writer has. Gives the commit that has the number.
     pub fn offer(self, store: &Store) -> Result<Self> {
         let name = name_of(self.header.number);
         let mut object = serde_json::to_vec(&self.header).map_err(Error::invalid)?;
         object.push(b'\n');
         object.extend_from_slice(&self.bytes);
-        let offer = || match store.create(&name, with_digest(object)).wait()? {
+        let object = with_digest(object);
+        if object.len() as u64 > LARGEST_OBJECT {
+            return Err(Error::invalid("the transactions are too large for one object; send fewer at once"));
+        }
+        let offer = || match store.create(&name, object).wait()? {
             None => Ok(self),
             Some(_) => Self::decode(&name, &store.get(&name)?.ok_or_else(|| store.stuck(&name))?.bytes),
         };

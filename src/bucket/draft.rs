@@ -10,7 +10,7 @@ use super::view::Published;
 use super::workspace::Workspace;
 use crate::ledger::{Order, Outcomes};
 use crate::wal::{Cursor, head, segment_path};
-use crate::{Authority, Error, Ledger, LedgerId, Options, Result};
+use crate::{Authority, Digest, Error, Ledger, LedgerId, Options, Result};
 
 pub(super) struct Draft {
     ledger: Ledger,
@@ -40,6 +40,10 @@ impl Draft {
 
     pub fn record(&self, authority: &Authority, order: &Order) -> Outcomes {
         self.ledger.with_authority(authority.clone()).record(order)
+    }
+
+    pub fn retains(&self, digest: Digest) -> Result<bool> {
+        Ok(self.ledger.query_state(|state| state.material(digest))?.is_some_and(|known| !known.forgotten))
     }
 
     /// Ends the writer, which then brings its cache up to date and vouches for that.

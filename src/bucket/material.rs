@@ -6,7 +6,7 @@ use super::pieces::{PIECE_BYTES, Pieces};
 use crate::ledger::{Outcomes, Upload};
 use crate::objects::{Store, Transfers};
 use crate::storage::{File, OpenFile, Readable, copy_from};
-use crate::{Digest, Error, Result};
+use crate::{Digest, Result};
 
 pub(super) const PUBLIC: &str = "public";
 pub(super) const PRIVATE: &str = "private";
@@ -31,16 +31,11 @@ pub(super) fn upload(store: &Store, digest: Digest, is_private: bool, file: &Ope
 
 /// Uploads the bytes, and then has them recorded.
 pub(super) fn store(store: &Store, new: &Upload, record: impl FnOnce() -> Outcomes) -> Outcomes {
-    let outcomes = match upload(store, new.digest(), new.is_private(), &new.file) {
-        Ok(()) => record(),
-        Err(error) => vec![Err(error)],
-    };
-    let may_be_recorded = matches!(outcomes.as_slice(), [Ok(_) | Err(Error::OutcomeUnknown(_))]);
-    // Public bytes may belong to another record. The failure that is told is the first.
-    if new.is_private() && !may_be_recorded {
-        let _ = erase(store, &folder_of(new.digest(), true));
-    }
-    outcomes
+    upload(store, new.digest(), new.is_private(), &new.file).map_or_else(|error| vec![Err(error)], |()| record())
+}
+
+pub(super) fn erase_private(store: &Store, digest: Digest) -> Result<()> {
+    erase(store, &folder_of(digest, true))
 }
 
 /// Erases the bytes, once their erasure is on record.

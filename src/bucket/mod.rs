@@ -22,16 +22,17 @@ mod workspace;
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::draft::Draft;
 #[cfg(feature = "ops")]
 pub(crate) use self::move_in::{Moved, move_in};
 use self::pieces::Pieces;
-use self::turns::Turns;
+use self::turns::{COMMIT_BYTES, Turns};
 use self::view::Published;
 use crate::ledger::{Order, Outcomes, Remote};
 use crate::objects::Store;
 use crate::storage::{Directory, File};
 use crate::wal::{MATERIAL, SEGMENTS, head};
-use crate::{Authority, Error, Options, Result};
+use crate::{Authority, Digest, Error, Options, Result};
 
 /// Each look is a request that is paid for.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
@@ -51,12 +52,37 @@ impl Bucket {
     fn pieces(&self) -> &Arc<Pieces> {
         &self.published.pieces
     }
+
+    /// Erases private bytes that the log does not retain. An earlier try with the same salt may have recorded them.
+    fn tidy_if_refused(&self, options: &Options, digest: Digest, outcomes: Outcomes) -> Outcomes {
+        let is_retained =
+            || self.published.catch_up().and_then(|()| Draft::open(&self.published, options)?.retains(digest));
+        if matches!(outcomes.as_slice(), [Err(Error::Refused(_))]) && matches!(is_retained(), Ok(false)) {
+            // The failure that is told is the first.
+            let _ = material::erase_private(&self.pieces().store, digest);
+        }
+        outcomes
+    }
 }
 
 /// Whether a URL has a ledger, and not a mirror or nothing.
 #[cfg(feature = "ops")]
 pub(crate) fn is_at(url: &str) -> Result<bool> {
     Ok(Store::at(url)?.get(crate::objects::LEDGER_OBJECT)?.is_some())
+}
+
+/// Lists the commits, which shows a gap of any length. Other readers look only a little past the end.
+#[cfg(feature = "ops")]
+pub(crate) fn check_no_gap(url: &str) -> Result<()> {
+    let store = Store::at(url)?;
+    let Some(image) = image::Image::fetch(&store)? else { return Ok(()) };
+    let numbers = store.list(commit::FOLDER, "")?.into_iter().filter_map(|name| name.parse::<u64>().ok());
+    let mut next = image.next_commit;
+    for listed in numbers.filter(|number| *number >= image.next_commit) {
+        (next..listed).try_for_each(|unlisted| commit::Commit::fetch_followed(&store, unlisted).map(drop))?;
+        next = listed.saturating_add(1);
+    }
+    Ok(())
 }
 
 impl Remote for Bucket {
@@ -95,9 +121,14 @@ impl Remote for Bucket {
         let record = |order| self.turns.take(&self.published, options, authority, order);
         let store = &self.pieces().store;
         match order {
-            Order::Store(upload) => material::store(store, &upload, || record(Order::Store(upload.clone()))),
-            Order::Forget { digest, .. } => material::erase_after(store, digest, record(order)),
-            order => record(order),
+            Order::Store(upload) => {
+                let stored = material::store(store, &upload, || record(Order::Store(upload.clone())));
+                self.tidy_if_refused(options, upload.digest(), stored)
+            }
+            Order::Forget { digest, .. } => {
+                self.tidy_if_refused(options, digest, material::erase_after(store, digest, record(order)))
+            }
+            order => order.in_parts(COMMIT_BYTES, usize::MAX, record),
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::objects::{LEDGER_OBJECT, Store};
 use crate::{Authority, Error, Options, Result};
 
 /// A commit takes no further order once it would have this many bytes.
-const COMMIT_BYTES: usize = 8 << 20;
+pub(super) const COMMIT_BYTES: usize = 8 << 20;
 /// A busy writer makes images no more often than this, unless so many bytes have come.
 const BETWEEN_IMAGES: Duration = Duration::from_secs(5);
 const MOST_BYTES_WITHOUT_IMAGE: usize = 32 << 20;

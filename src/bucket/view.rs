@@ -20,6 +20,8 @@ use crate::{Error, LedgerId, Result};
 const COMMITS_AN_IMAGE: usize = 64;
 const BYTES_AN_IMAGE: usize = 1 << 20;
 const MOST_FETCHED_AT_ONCE: u64 = 32;
+/// A program believes that the log ends only after so many absent commits, so that it notices a few that were deleted.
+const ABSENT_AT_FIRST_LOOK: u64 = 4;
 
 pub(super) struct View {
     pub ledger: LedgerId,
@@ -145,11 +147,10 @@ impl Published {
     pub fn catch_up(&self) -> Result<()> {
         let asked = Instant::now();
         let _only_one = self.catching_up.lock();
-        let is_first = self.view()?.current_at.is_none();
-        // The first look goes further than it need, to notice a commit that has been deleted.
-        let mut at_once = if is_first { 4 } else { 1 };
+        let absent_at_end = if self.view()?.current_at.is_none() { ABSENT_AT_FIRST_LOOK } else { 1 };
+        let mut at_once = absent_at_end;
         while self.view()?.current_at < Some(asked) {
-            self.fetch_commits(at_once)?;
+            self.fetch_commits(at_once, absent_at_end)?;
             at_once = MOST_FETCHED_AT_ONCE.min(at_once * 4);
             let view = self.view()?;
             let may_have_newer_image = are_worth_an_image(view.recent.split_at(view.recent_at_last_look).1);
@@ -165,27 +166,23 @@ impl Published {
         Image::fetch(&self.pieces.store)?.iter().try_for_each(|image| self.view()?.adopt(image))
     }
 
-    fn fetch_commits(&self, count: u64) -> Result<()> {
+    fn fetch_commits(&self, count: u64, absent_at_end: u64) -> Result<()> {
         let store = &self.pieces.store;
         let first = self.view()?.next_commit;
         let asked = Instant::now();
         let pending = Vec::from_iter((first..first.saturating_add(count)).map(|number| Commit::fetch(store, number)));
         let fetched = pending.into_iter().map(|commit| commit.wait()).collect::<Result<Vec<_>>>()?;
-        let there = fetched.iter().take_while(|commit| commit.is_some()).count();
+        let absent = fetched.iter().rev().take_while(|commit| commit.is_none()).count();
         for (index, (number, commit)) in (first..).zip(&fetched).enumerate() {
             let is_followed = || fetched.iter().skip(index).any(Option::is_some);
             let commit = match commit {
                 Some(commit) => commit.clone(),
-                // It was created between the two requests, or else it is lost.
-                None if is_followed() => {
-                    let lost = || damaged(&commit::name_of(number), "the commit is missing, and later ones are there");
-                    Commit::fetch(store, number).wait()?.ok_or_else(lost)?
-                }
+                None if is_followed() => Commit::fetch_followed(store, number)?,
                 None => break,
             };
             self.view()?.add(commit)?;
         }
-        if there < fetched.len() {
+        if absent as u64 >= absent_at_end {
             self.view()?.confirm(asked);
         }
         Ok(())
@@ -209,6 +206,7 @@ impl Published {
 fn no_ledger(store: &Store) -> Error {
     let cause = match store.get(MIRROR_OBJECT) {
         Ok(Some(_)) => "it is a mirror; `verify` checks one, and `mirror restore` or `move` makes a ledger from it",
+        _ if matches!(store.get(head::FILE), Ok(Some(_))) => "it is a ledger's directory, so give its path and no URL",
         _ => "it has no object named `ledger`; `sealbook init` makes one",
     };
     Error::NotALedger { path: store.url.clone().into(), cause }

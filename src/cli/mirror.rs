@@ -61,7 +61,7 @@ pub struct Restore {
 
 /// Move a ledger, or its mirror, into a bucket that many machines can write
 ///
-/// The history goes on in the bucket, so its checkpoints stay valid. A directory is left as a backup.
+/// Stop its writers and any server first. The history goes on in the bucket, so its checkpoints stay valid. A directory is left as a backup.
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook move run s3://evals/run")]
 pub struct Move {
@@ -133,7 +133,7 @@ mod render {
 
     pub fn moved(moved: &Moved, text: &mut Text) {
         text.line(format_args!("The bucket holds {} of {}.", count(moved.transactions, "transaction"), moved.origin));
-        text.field("digest", moved.digest);
+        text.line("Give its URL to every writer. Whatever is still written to the old place does not reach it.");
         unavailable(&moved.unavailable, text);
     }
 

@@ -12,8 +12,9 @@ use ureq::http::{self, HeaderValue, Response, StatusCode};
 use super::wire::{FILE_LENGTH, Failed, LARGEST_BODY};
 use crate::error::{Relayed, code};
 use crate::http::Endpoint;
+use crate::ledger::codes;
 use crate::wal::Patience;
-use crate::{Error, Place, Result};
+use crate::{Conclusion, Error, Result};
 
 const TOKEN: &str = "SEALBOOK_TOKEN";
 /// A server that has never answered is more likely a wrong URL than one that is restarting.
@@ -62,6 +63,7 @@ impl<'a> Request<'a> {
 pub(super) struct Reply {
     pub body: Vec<u8>,
     pub file_length: Option<u64>,
+    pub follows_unanswered_try: bool,
 }
 
 /// Why one try gave no reply.
@@ -97,16 +99,15 @@ impl Connection {
     pub fn send(&self, request: &Request<'_>) -> Result<Reply, Relayed> {
         if request.body.is_some_and(|body| body.len() > LARGEST_BODY) {
             let message = format!("a server takes at most {} MiB in one request", LARGEST_BODY >> 20);
-            return Err(Relayed { code: code::TOO_LARGE, message, place: Place::default() });
+            return Err(Relayed { code: code::TOO_LARGE, message, place: Box::default(), own: None });
         }
         let mut first_setback = None;
         let mut may_be_stored = false;
         let mut pause = Duration::from_millis(10);
         loop {
             let cause = match self.try_once(request) {
-                Ok(reply) => return Ok(reply),
-                Err(Setback::Final(told)) if !may_be_stored || !is_about_access(&told) => return Err(told),
-                Err(Setback::Final(told)) => return Err(Error::OutcomeUnknown(Box::new(told.into())).into()),
+                Ok(reply) => return Ok(Reply { follows_unanswered_try: may_be_stored, ..reply }),
+                Err(Setback::Final(told)) => return Err(if may_be_stored { after_unanswered_try(told) } else { told }),
                 Err(Setback::NotTaken(cause)) => cause,
                 Err(Setback::Unanswered(cause)) => {
                     may_be_stored |= request.body.is_some();
@@ -131,7 +132,7 @@ impl Connection {
         let body = body.map_err(|error| Setback::Unanswered(self.endpoint.unreachable(error)))?;
         let status = response.status();
         if status.is_success() {
-            return Ok(Reply { body, file_length });
+            return Ok(Reply { body, file_length, follows_unanswered_try: false });
         }
         let told = serde_json::from_slice::<Failed>(&body).map(Relayed::from);
         Err(match told {
@@ -141,7 +142,9 @@ impl Connection {
             Ok(told) if is_passing(status) => Setback::NotTaken(self.endpoint.unreachable(told.message)),
             Ok(told) => Setback::Final(told),
             // A proxy has answered, and may have passed the request on.
-            Err(_) if is_passing(status) => Setback::Unanswered(self.endpoint.unreachable(status.to_string())),
+            Err(_) if is_passing(status) || status.is_server_error() => {
+                Setback::Unanswered(self.endpoint.unreachable(status.to_string()))
+            }
             Err(_) if status == StatusCode::NOT_FOUND => Setback::Final(self.not_ours().into()),
             Err(_) => Setback::Final(self.endpoint.unreachable(status.to_string()).into()),
         })
@@ -186,7 +189,16 @@ fn is_passing(status: http::StatusCode) -> bool {
     matches!(status.as_u16(), 408 | 429 | 502 | 503 | 504)
 }
 
-/// Such a refusal says nothing of an earlier try.
-fn is_about_access(told: &Relayed) -> bool {
-    told.code == code::UNAUTHENTICATED
+/// A failure shows that an earlier try stored nothing only if the server gives it after it has looked up the retry key.
+pub(super) fn after_unanswered_try(told: Relayed) -> Relayed {
+    use code::{DAMAGED, INCONSISTENT, NOT_AUTHORISED, UNAUTHENTICATED};
+    use codes::{AUTHORITY_NOT_BOUND, AUTHORITY_REVOKED, WRONG_KEY};
+    let before_the_key =
+        [UNAUTHENTICATED, NOT_AUTHORISED, WRONG_KEY, AUTHORITY_NOT_BOUND, AUTHORITY_REVOKED, DAMAGED, INCONSISTENT];
+    let could_not_act = told.code.conclusion() == Conclusion::CouldNotAct && told.code != code::OUTCOME_UNKNOWN;
+    if could_not_act || before_the_key.contains(&told.code) {
+        Error::OutcomeUnknown(Box::new(told.into())).into()
+    } else {
+        told
+    }
 }

@@ -149,7 +149,9 @@ impl Readable for Other {
 }
 
 /// The blocks that were read last, by their file and where they start. The last of a file may be short.
-struct Blocks(Mutex<LruCache<(String, u64), Arc<[u8]>>>);
+struct Blocks(Mutex<LruCache<BlockName, Arc<[u8]>>>);
+
+type BlockName = (String, u64);
 
 impl Blocks {
     fn new() -> Self {

@@ -18,6 +18,7 @@ use crate::ledger::{Order, Outcomes, Remote};
 use crate::storage::File;
 use crate::{Authority, Error, Options, Result};
 
+const BYTES_A_REQUEST: usize = 32 << 20;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(25);
 
 pub(crate) struct Served {
@@ -56,7 +57,8 @@ impl Remote for Served {
     }
 
     fn carry_out(&self, _: &Options, authority: &Authority, order: Order) -> Outcomes {
-        orders::send(&self.connection, authority, &order).unwrap_or_else(|error| order.failing(error))
+        let send = |part| orders::send(&self.connection, authority, &part).unwrap_or_else(|error| part.failing(error));
+        order.in_parts(BYTES_A_REQUEST, wire::MOST_TRANSACTIONS, send)
     }
 
     fn call(&self, options: &Options, operation: &str, request: &str) -> Option<Result<String, Relayed>> {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::connection::{Connection, Request};
+use super::connection::{Connection, Request, after_unanswered_try};
 use super::wire::{Encoded, LARGEST_BODY, Results, Settled, Transactions};
 use crate::error::Relayed;
 use crate::ledger::{Order, Outcomes, Upload};
@@ -45,10 +45,12 @@ fn commit(connection: &Connection, authority: &Authority, all: &[Transaction], k
     };
     let request = Transactions { transactions: all.iter().map(encode).collect::<Result<_>>()?, keep_going };
     let body = serde_json::to_vec(&request).map_err(Error::invalid)?;
-    let Results { results } = connection.json(&Request::post("/v1/transactions", &body))?;
+    let reply = connection.send(&Request::post("/v1/transactions", &body))?;
+    let not_understood = || Error::OutcomeUnknown(connection.not_ours().into());
+    let Results { results } = serde_json::from_slice(&reply.body).map_err(|_| not_understood())?;
     let stopped = !keep_going && matches!(results.last(), Some(Settled::Failed(_)));
     if results.len() != all.len() && !stopped {
-        return Err(Error::OutcomeUnknown(connection.not_ours().into()));
+        return Err(not_understood());
     }
     let outcome = |(settled, transaction): (Settled, &Transaction)| match settled {
         // Under a key of our own, only our own first try can have come before.
@@ -56,6 +58,7 @@ fn commit(connection: &Connection, authority: &Authority, all: &[Transaction], k
             let duplicate = acknowledged.duplicate && transaction.retry_key().is_some();
             Ok(Some(Receipt { duplicate, ..acknowledged.into() }))
         }
+        Settled::Failed(failed) if reply.follows_unanswered_try => Err(after_unanswered_try(failed.into()).into()),
         Settled::Failed(failed) => Err(Relayed::from(failed).into()),
     };
     Ok(results.into_iter().zip(all).map(outcome).collect())

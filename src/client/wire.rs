@@ -10,6 +10,8 @@ use crate::{Digest, Error, Place, Receipt};
 
 /// The most that the body of a request may hold.
 pub const LARGEST_BODY: usize = 256 << 20;
+/// The most transactions in one request.
+pub const MOST_TRANSACTIONS: usize = 1 << 16;
 /// The most that one read of a stored file gives.
 pub const LARGEST_READ: usize = 4 << 20;
 /// On a read of a stored file: the length of all of it.
@@ -115,7 +117,12 @@ impl From<Failed> for Relayed {
     fn from(Failed { error: Fault { code, message, file, offset, line, id } }: Failed) -> Self {
         let known = ops::codes().into_iter().flat_map(|(_, codes)| codes).find(|known| known.name() == code);
         // A newer server may have a rule that this program does not.
-        Self { code: known.copied().unwrap_or(code::REFUSED), message, place: Place { file, offset, line, id } }
+        Self {
+            code: known.copied().unwrap_or(code::REFUSED),
+            message,
+            place: Box::new(Place { file, offset, line, id }),
+            own: None,
+        }
     }
 }
 

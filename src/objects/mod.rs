@@ -8,7 +8,7 @@ mod store;
 mod transfers;
 
 pub(crate) use damage::damaged;
-pub(crate) use store::{Fetched, Store};
+pub(crate) use store::{Fetched, LARGEST_OBJECT, Store};
 pub(crate) use transfers::{Pending, Transfers, in_order};
 
 /// The objects that say what a prefix holds.

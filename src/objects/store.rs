@@ -20,7 +20,7 @@ use super::transfers::{Background, Pending};
 use crate::{Error, Result};
 
 /// No object is larger than a full piece and one largest batch.
-const LARGEST_OBJECT: u64 = 80 << 20;
+pub(crate) const LARGEST_OBJECT: u64 = 80 << 20;
 /// Above this size, asking whether an object is there costs less than sending it again.
 const WORTH_ASKING: usize = 1 << 20;
 

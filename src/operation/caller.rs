@@ -293,6 +293,14 @@ impl Caller {
     }
 }
 
+/// A path that `what` will change files at.
+pub(crate) fn directory<'a>(path: &'a Path, what: &str) -> Result<&'a Path, Failure> {
+    if path.to_string_lossy().contains("://") {
+        return Err(Failure::usage(format_args!("{what} needs a directory, and not a URL")));
+    }
+    Ok(path)
+}
+
 pub(crate) fn lacks(what: &str) -> Failure {
     Failure::usage(format_args!("the operation needs {what}, and the caller has given none"))
 }

@@ -73,8 +73,8 @@ impl From<Error> for Failure {
 }
 
 impl From<Relayed> for Failure {
-    fn from(Relayed { code, message, place }: Relayed) -> Self {
-        Self::new(code, message, place)
+    fn from(Relayed { code, message, place, .. }: Relayed) -> Self {
+        Self::new(code, message, *place)
     }
 }
 

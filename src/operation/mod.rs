@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::caller::Caller;
-pub(crate) use self::caller::lacks;
+pub(crate) use self::caller::{directory, lacks};
 pub use self::failure::Failure;
 pub(crate) use self::failure::OrNotFound;
 pub(crate) use self::file::File;

@@ -89,6 +89,7 @@ impl Operation for Verify {
         } else if self.history.is_some() {
             return Err(Failure::usage("--history is for a mirror's URL"));
         } else {
+            mirror::check_no_gap(caller)?;
             Found::InLedger(proof::audit(caller.options(), caller.path()?, &expected)?.into())
         };
         Ok(Verified { found, requires_material: self.require_material })
@@ -125,6 +126,7 @@ impl Operation for Report {
     type Answer = Reported;
 
     fn run(self, caller: &Caller) -> Outcome<Reported> {
+        mirror::check_no_gap(caller)?;
         let report = crate::report::of(caller.options(), caller.path()?, &self.held.expected()?)?;
         let output = caller.deliver(|page| page.write_all(report.html.as_bytes()))?;
         Ok(Reported { audit: report.audit, output })

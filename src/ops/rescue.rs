@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::operation::{Caller, Needs, Operation, Outcome, lacks};
+use crate::operation::{Caller, Needs, Operation, Outcome, directory, lacks};
 use crate::{Conclusion, Recovery, State};
 
 /// Finish what a crash interrupted. It checks the whole log, and never cuts data that was durable.
@@ -45,7 +45,7 @@ impl Operation for Backup {
 
     fn run(self, caller: &Caller) -> Outcome<crate::Backup> {
         let destination = caller.second_path().ok_or_else(|| lacks("a directory to copy to"))?;
-        Ok(caller.reader()?.backup(destination)?)
+        Ok(caller.reader()?.backup(directory(destination, "the copy of a backup")?)?)
     }
 
     fn conclusion(copy: &crate::Backup) -> Conclusion {
@@ -75,10 +75,11 @@ impl Operation for Repair {
     type Answer = Repaired;
 
     fn run(self, caller: &Caller) -> Outcome<Repaired> {
+        let path = directory(caller.path()?, "a repair")?;
         let plan = if self.yes {
-            caller.options().repair(caller.path()?, caller.second_path())?
+            caller.options().repair(path, caller.second_path())?
         } else {
-            caller.options().plan_repair(caller.path()?, caller.second_path())?
+            caller.options().plan_repair(path, caller.second_path())?
         };
         Ok(Repaired { repaired: self.yes && !plan.damage.is_empty(), plan })
     }

@@ -46,13 +46,19 @@ pub(crate) fn ask_cosigner(
                 return Err(FORKED.refusal(reason).about(url).into());
             }
             (400..500, _) => {
-                let reason = format!("{url} would not cosign, with status {status}: {}", quoted(answer.trim()));
+                let reason = format!("{url} would not cosign, with status {status}: {}", quoted(&message_in(&answer)));
                 return Err(NOT_COSIGNED.refusal(reason).about(key).into());
             }
             _ => return Err(cosigner.unreachable(format!("it answered with status {status}"))),
         }
     }
     Err(cosigner.unreachable("other checkpoints keep coming first"))
+}
+
+/// Sealbook's own cosigner gives its reasons in JSON, and others in plain text.
+fn message_in(answer: &str) -> String {
+    let json: serde_json::Value = serde_json::from_str(answer).unwrap_or_default();
+    json.pointer("/error/message").and_then(|message| message.as_str()).unwrap_or(answer.trim()).replace('"', "'")
 }
 
 fn add_checkpoint(cosigner: &Endpoint, request: &str) -> Result<(u16, String), ureq::Error> {

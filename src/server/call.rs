@@ -15,8 +15,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Server;
 use super::access::Client;
-use super::limits::{BODY_GRACE, LEAST_BYTES_A_SECOND, Share};
-use crate::error::code::{TOO_LARGE, TOO_SLOW};
+use super::limits::{BODY_GRACE, LEAST_BYTES_A_SECOND, Share, too_large};
+use crate::error::code::TOO_SLOW;
 use crate::operation::{Caller, Failure, Outcome};
 use crate::{Authority, Error, Options, Place};
 
@@ -79,10 +79,7 @@ impl Call {
 
     /// Takes the body, unless it is larger than `largest` or comes too slowly.
     pub async fn receive(&mut self, largest: usize) -> Outcome<Received> {
-        let too_large = || {
-            let message = format!("the body of this request may have at most {} KiB", largest >> 10);
-            Failure::new(TOO_LARGE, message, Place::default())
-        };
+        let too_large = || too_large(format_args!("the body of this request may have at most {} KiB", largest >> 10));
         if self.body.size_hint().lower() > largest as u64 {
             return Err(too_large());
         }

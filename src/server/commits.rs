@@ -2,16 +2,18 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::call::{Call, Under};
 use super::clerk::Make;
+use super::limits::too_large;
 use super::reply::{self, Reply};
-use crate::client::wire::{Encoded, Identity, LARGEST_BODY, Results, Settled, Transactions};
+use crate::client::wire::{Encoded, Identity, LARGEST_BODY, MOST_TRANSACTIONS, Results, Settled, Transactions};
 use crate::ledger::material::SALT_LEN;
 use crate::operation::{Failure, Outcome, Role, from_json};
 use crate::ops::material::{Put, Stored};
-use crate::{Authority, Ledger, Receipt, Result, Transaction};
+use crate::{Authority, Error, Ledger, Receipt, Result, Transaction};
 
 /// A larger transaction is read on a thread of its own, so that it holds no other up.
 const LARGEST_FOR_THE_CLERK: usize = 64 << 10;
@@ -65,13 +67,19 @@ pub(super) async fn transactions(mut call: Call) -> Reply {
             None => call.work(|call| commit_all(call, decoded)).await?,
         }
     };
+    reply::json(&Results { results: settled(outcomes)? })
+}
+
+/// If the handle has stopped, the client sends them all again. Their keys keep those that were stored from doubling.
+fn settled(outcomes: Vec<Result<Receipt>>) -> Result<Vec<Settled>> {
+    let has_stored = outcomes.iter().any(Result::is_ok);
     let settle = |outcome: Result<Receipt>| match outcome {
         Ok(receipt) => Ok(Settled::Durable(receipt.into())),
-        // The client sends them all again, and their keys keep those that were stored from doubling.
-        Err(error) if reply::status_of(error.code()).is_server_error() && error.io_kind().is_none() => Err(error),
+        Err(error @ Error::Halted(_)) if has_stored => Err(Error::OutcomeUnknown(error.into())),
+        Err(error @ (Error::Halted(_) | Error::OutcomeUnknown(_) | Error::Locked { .. })) => Err(error),
         Err(error) => Ok(Settled::Failed(Failure::from(error).into())),
     };
-    reply::json(&Results { results: outcomes.into_iter().map(settle).collect::<Result<_>>()? })
+    outcomes.into_iter().map(settle).collect()
 }
 
 struct Decoded {
@@ -86,7 +94,22 @@ impl Decoded {
     }
 }
 
+/// Counts them before any takes memory.
+fn check_count(request: &str) -> Outcome<()> {
+    #[derive(Deserialize)]
+    struct Counted {
+        transactions: Vec<IgnoredAny>,
+    }
+    match serde_json::from_str(request) {
+        Ok(Counted { transactions }) if transactions.len() > MOST_TRANSACTIONS => {
+            Err(too_large(format_args!("a request has at most {MOST_TRANSACTIONS} transactions")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn decode(call: &Call, request: &str) -> Outcome<Decoded> {
+    check_count(request)?;
     let Transactions { transactions, keep_going } =
         from_json(request).map_err(|error| Failure::usage(format_args!("the request: {error}")))?;
     let decode_one = |encoded: Encoded| {

@@ -1,5 +1,6 @@
 //! How much the server takes on. `docs/server.md` states these figures.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use crate::Place;
-use crate::error::code::OVERLOADED;
+use crate::error::code::{OVERLOADED, TOO_LARGE};
 use crate::operation::{Failure, Outcome};
 
 pub(super) const CONNECTIONS: usize = 1024;
@@ -16,6 +17,8 @@ pub(super) const CONNECTIONS_TO_REFUSE: usize = 128;
 pub(super) const JOBS: usize = 128;
 pub(super) const STREAMS: usize = 256;
 const WAIT_FOR_A_JOB: Duration = Duration::from_secs(5);
+/// A stream keeps its request for as long as it lasts.
+pub(super) const LARGEST_STREAM_REQUEST: usize = 1 << 20;
 const BYTES_OF_ALL_BODIES: usize = 1 << 30;
 
 /// For the handshake and the headers of a request. An idle connection is closed after as long.
@@ -63,6 +66,10 @@ impl Limits {
 
 pub(super) fn overloaded(how: &str) -> Failure {
     Failure::new(OVERLOADED, format_args!("the server {how}; send the request again"), Place::default())
+}
+
+pub(super) fn too_large(message: impl Display) -> Failure {
+    Failure::new(TOO_LARGE, message, Place::default())
 }
 
 pub(super) fn stopping() -> Failure {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::call::{Call, Received, Under};
-use super::limits::stopping;
+use super::limits::{LARGEST_STREAM_REQUEST, stopping};
 use super::reply::{self, BYTES, EVENT_STREAM, JSON, Reply};
 use super::streams;
 use crate::client::wire::LARGEST_BODY;
@@ -29,7 +29,7 @@ struct Shape {
 
 pub(super) async fn run(mut call: Call, offered: Offered) -> Reply {
     let authority = call.authority(call.query::<Under>()?.authority.as_deref())?;
-    let body = call.receive(LARGEST_BODY).await?;
+    let body = call.receive(if offered.streams { LARGEST_STREAM_REQUEST } else { LARGEST_BODY }).await?;
     if offered.streams {
         let request = request_in(&body)?;
         let Shape { follow, table } = serde_json::from_str(request).unwrap_or_default();
@@ -59,7 +59,10 @@ fn answer(call: &Call, offered: Offered, authority: Option<Authority>, request: 
     });
 
     let mut answer = String::new();
-    let outcome = offered.call(&caller, request, |json| ControlFlow::Continue(json.clone_into(&mut answer)));
+    let outcome = offered.call(&caller, request, |json| {
+        json.clone_into(&mut answer);
+        ControlFlow::Continue(())
+    });
     if writes {
         call.server.writer.after_writing(outcome.as_ref().err().map(Failure::code));
     }

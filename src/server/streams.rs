@@ -5,8 +5,8 @@
 use std::convert::Infallible;
 use std::fmt::Write;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::body::Body;
@@ -60,6 +60,11 @@ pub(super) async fn log(call: Call) -> Reply {
         after = None;
     }
     let (tags, follow) = (tag.as_slice(), call.accepts(EVENT_STREAM));
+    if after.is_some() && !follow {
+        return Err(Failure::usage(
+            "`after` is for a subscription, which needs the header `Accept: text/event-stream`",
+        ));
+    }
     let request = json!({"from": from, "to": to, "type": r#type, "stream": stream, "tags": tags, "after": after, "follow": follow});
     give(call, ops::named("log")?, request.to_string()).await
 }
@@ -134,7 +139,7 @@ impl Framing {
 
 fn produce(call: &Call, offered: Offered, request: &str, framing: Framing, sender: mpsc::Sender<Piece>) {
     let (server, client) = (call.server.clone(), call.client.clone());
-    let outlet = Arc::new(Outlet { server, client, sender, unsent: Mutex::default() });
+    let outlet = Arc::new(Outlet { server, client, sender, unsent: Mutex::default(), stopped_by: OnceLock::new() });
     let (watched, idle, heard) = (outlet.clone(), outlet.clone(), AtomicU64::new(0));
     let mut options = call.server.settings.options.clone().interrupt_when(move || watched.check().is_err());
     options.pause = Some(Arc::new(move |usual| {
@@ -160,6 +165,7 @@ struct Outlet {
     client: Client,
     sender: mpsc::Sender<Piece>,
     unsent: Mutex<Unsent>,
+    stopped_by: OnceLock<Failure>,
 }
 
 #[derive(Default)]
@@ -169,18 +175,20 @@ struct Unsent {
 }
 
 impl Outlet {
-    /// Fails once the operation should stop.
+    /// Fails once the operation should stop, and from then on, so that an answer cut short never looks whole.
     fn check(&self) -> Outcome<()> {
-        if self.server.is_stopping() || self.sender.is_closed() {
-            return Err(stopping());
-        }
-        self.server.check_not_revoked(&self.client)
+        let checked = match self.stopped_by.get() {
+            Some(failure) => Err(failure.clone()),
+            None if self.server.is_stopping() || self.sender.is_closed() => Err(stopping()),
+            None => self.server.check_not_revoked(&self.client),
+        };
+        checked.map_err(|failure| self.stopped_by.get_or_init(|| failure).clone())
     }
 
     fn send(&self, unsent: &mut Unsent) -> ControlFlow<()> {
         unsent.last_sent = Some(Instant::now());
-        let piece = Piece::More(std::mem::take(&mut unsent.text));
-        let is_sent = self.check().is_ok() && self.sender.blocking_send(piece).is_ok();
+        let is_sent =
+            self.check().is_ok() && self.sender.blocking_send(Piece::More(std::mem::take(&mut unsent.text))).is_ok();
         if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 

@@ -26,7 +26,7 @@ def listing(url):
 
 def test_an_uncontended_commit_is_one_write(sealbook, url, proxy):
     writes = []
-    proxy.meddle = lambda request, forward: (request.command != "GET" and writes.append(request.path)) or forward()
+    proxy.meddle = lambda request, forward: (request.command == "PUT" and writes.append(request.path)) or forward()
     command = [os.environ["SEALBOOK"], "append", url, "--stream", "s", "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as append:
         for body in range(10):

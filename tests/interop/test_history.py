@@ -123,7 +123,8 @@ def check(sealbook, url, clients, counts):
     logged = [json.loads(line) for line in sealbook(f"log {url} --stream s --unconfirmed --json").splitlines()]
     assert list(faults_in(told, logged)) == []
     assert len(counts) == 6, counts
-    assert sealbook.json(f"verify {url}")["origin"] == "example.com/run"
+    sealbook(f"verify {url}")
+    assert sealbook.json(f"status {url}")["origin"] == "example.com/run"
 
 
 def test_the_checker_finds_each_kind_of_fault():

@@ -1,10 +1,13 @@
 """The server, as other people's HTTP tools see it."""
 
+import json
 import subprocess
 import urllib.request
 
+import pytest
 import tour
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
+from proxy import proxy_to
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
@@ -49,3 +52,27 @@ def test_tls_is_spoken_and_an_unknown_certificate_is_refused(sealbook, monkeypat
     monkeypatch.setenv("SSL_CERT_FILE", str(sealbook.directory / "cert.pem"))
     sealbook(f"append {url} --stream s", stdin="1")
     assert url.startswith("https://") and sealbook.json(f"verify {url}") == sealbook.json("verify run")
+
+
+@pytest.mark.parametrize("after", ["a proxy's error", "a new key", "a revoked authority", "a revoked token", "silence"])
+def test_a_commit_that_was_stored_is_never_reported_as_failed(sealbook, monkeypatch, after):
+    monkeypatch.setenv("SEALBOOK_TOKEN", sealbook("token tokens --authority ci --role write").strip())
+    meanwhile = {
+        "a new key": [f"authority grant run ci --key {sealbook.key}"],
+        "a revoked authority": [f"authority grant run ci --key {sealbook.key}", "authority revoke run ci"],
+        "a revoked token": ["token tokens --authority ci --revoke"],
+    }.get(after, [])
+
+    def lose_the_reply(request, forward):
+        reply = forward()
+        if request.command == "GET" or b'"seq"' not in reply[2]:
+            return reply
+        while meanwhile:
+            sealbook(meanwhile.pop(0))
+        return (520, [], b"oops") if after == "a proxy's error" else None
+
+    with proxy_to(sealbook.serve("run --tokens tokens").port) as proxy:
+        proxy.meddle = lose_the_reply
+        told = json.loads(sealbook(f"append {proxy.url} --stream s --wait 1 --json", 4, "1"))
+    assert told["code"] == "outcome_unknown"
+    assert len(sealbook("events run").splitlines()) == 1

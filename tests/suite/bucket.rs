@@ -7,8 +7,8 @@ use sealbook::events::{Body, Event, Streams};
 use sealbook::{Error, Options};
 use serde_json::json;
 
-use crate::server::event;
-use crate::support::Sandbox;
+use crate::server::{as_sent, event};
+use crate::support::{Sandbox, assert_fails};
 
 fn url_of(sandbox: &Sandbox, name: &str) -> String {
     format!("file://{}", sandbox.path(name).display())
@@ -102,8 +102,27 @@ fn a_changed_or_missing_object_is_damage_and_nothing_is_built_on_it() {
         sandbox.feed(&format!("append {url} --stream s"), "9").exits(1).says("damaged");
         sandbox.write(&name, bytes);
     }
-    fs::remove_file(sandbox.path(&commit_name(1))).unwrap();
-    sandbox.feed(&format!("append {url} --stream s"), "9").exits(1).says("the commit is missing");
+}
+
+#[test]
+fn missing_commits_are_noticed_wherever_they_lie() {
+    let (sandbox, url) = with_bucket();
+    let ledger = Options::built_in().open(&url).unwrap();
+    let event = Event::new("s", Body::of(&1).unwrap());
+    (0..30).for_each(|_| assert!(ledger.commit(&event).is_ok()));
+    let without = |numbers: std::ops::Range<u64>, check: &dyn Fn()| {
+        let kept = Vec::from_iter(numbers.map(commit_name).map(|name| (sandbox.read(&name), name)));
+        kept.iter().for_each(|(_, name)| fs::remove_file(sandbox.path(name)).unwrap());
+        check();
+        kept.iter().for_each(|(bytes, name)| sandbox.write(name, bytes));
+    };
+    let write = || Options::built_in().open(&url)?.commit(&event);
+    for first in 0..27 {
+        for count in [1, 3] {
+            without(first..first + count, &|| assert_fails(write(), "the commit is missing"));
+        }
+    }
+    without(2..29, &|| drop(sandbox.run(&format!("verify {url}")).exits(1).says("the commit is missing")));
 }
 
 #[test]
@@ -175,4 +194,44 @@ fn a_place_that_holds_something_else_is_left_alone() {
     sandbox.write("bucket/notes.txt", "mine");
     sandbox.run(&format!("init {url}")).exits(1).says("is not empty");
     assert_eq!(sandbox.files("bucket").len(), 1);
+}
+
+#[test]
+#[ignore = "it sends 85 MB"]
+fn a_request_that_is_larger_than_an_object_is_stored_in_several() {
+    let (sandbox, url) = with_bucket();
+    let server = sandbox.serve(&url);
+    sandbox.feed(&format!("append {url} --stream s"), format!("\"{}\"", "x".repeat(500_000))).exits(0);
+    let entry = Options::built_in().read(&url).unwrap().entry(2).unwrap().unwrap();
+    let request = json!({"transactions": vec![as_sent(&entry); 170]});
+    assert!(server.post("/v1/transactions", &request).json(200)["results"][169]["seq"].is_u64());
+    sandbox.run(&format!("verify {url}")).exits(0);
+}
+
+#[test]
+fn sending_private_material_again_neither_erases_it_nor_undoes_its_erasure() {
+    let (sandbox, url) = with_bucket();
+    sandbox.run("init run").exits(0);
+    let key = sandbox.keygen("ci", "");
+    for ledger in [url.as_str(), "run"] {
+        let server = sandbox.serve(ledger);
+        let send =
+            |authority: &str| server.send(&format!("POST /v1/material?salted=true&as={authority}"), &[], [7; 40]);
+        let digest = send("ci").json(200)["digest"].as_str().unwrap().to_owned();
+        sandbox.run(&format!("authority grant {ledger} ci --key {key}")).exits(0);
+        send("ci").fails(409, "wrong_key");
+        sandbox.run(&format!("verify {ledger} --require-material")).exits(0);
+        sandbox.run(&format!("material forget {ledger} {digest}")).exits(0);
+        send("local").fails(409, "already_exists");
+        assert!(!sandbox.files(".").values().any(|bytes| *bytes == [7; 40]));
+    }
+}
+
+#[test]
+fn forget_erases_a_private_upload_whose_writer_died_before_its_record() {
+    let (sandbox, url) = with_bucket();
+    let digest = sandbox.feed(&format!("material put {url} - --private"), "secret").exits(0).text();
+    fs::remove_file(sandbox.path(&commit_name(0))).unwrap();
+    sandbox.run(&format!("material forget {url} {digest}")).exits(1);
+    assert!(!sandbox.files("bucket").keys().any(|name| name.starts_with("private")));
 }

@@ -157,12 +157,24 @@ fn a_client_starts_from_the_servers_snapshot() {
 }
 
 #[test]
+fn a_mangled_url_never_becomes_a_directory() {
+    let sandbox = Sandbox::new();
+    for path in ["127.0.0.1:7325", "localhost:7325", "http:/127.0.0.1:7325", "s3:/bucket/run", "here/file:/tmp/run"] {
+        sandbox.run(&format!("init {path}")).exits(2).says("looks like a part of a URL");
+    }
+    assert!(sandbox.files(".").is_empty());
+    sandbox.run("init run-12:30").exits(0);
+}
+
+#[test]
 fn what_changes_files_needs_a_directory_and_a_missing_server_is_named() {
     let (sandbox, server) = served();
     let url = server.url.clone();
     sandbox.run(&format!("init {url}")).exits(1).says("served already");
     sandbox.run(&format!("serve {url}")).exits(2).says("served already");
-    sandbox.run(&format!("repair {url} --yes")).exits(2).says("needs a directory");
+    for command in [format!("repair {url}"), format!("repair {url} --yes"), format!("backup run {url}")] {
+        sandbox.run(&command).exits(2).says("needs a directory");
+    }
     sandbox.run(&format!("status {url}/elsewhere")).exits(2);
     sandbox.run("status http://name:secret@127.0.0.1:1").exits(2).says("SEALBOOK_TOKEN");
 

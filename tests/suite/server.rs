@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use ureq::http::{HeaderMap, Request};
@@ -23,6 +24,16 @@ pub struct Answered {
 
 pub fn event(body: impl Into<Value>) -> Value {
     json!({"type": "event", "data": {"stream": "s", "body": body.into()}})
+}
+
+/// A transaction with the same records, for `/v1/transactions`.
+pub fn as_sent(entry: &sealbook::Entry) -> Value {
+    let mut records = Vec::new();
+    for record in entry.records() {
+        let view = wal_format::RecordView { kind: record.kind(), version: record.version(), payload: record.payload() };
+        view.encode(&mut records).unwrap();
+    }
+    json!({"records": BASE64_STANDARD.encode(&records)})
 }
 
 impl Sandbox {

@@ -1,9 +1,8 @@
 //! Tokens, roles, and what a server with no tokens refuses.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::server::{Answered, Server, event};
+use crate::server::{Answered, Server, as_sent, event};
 use crate::support::{Ran, Sandbox};
 
 const ROLES: [&str; 3] = ["read", "write", "admin"];
@@ -122,13 +121,7 @@ fn the_ledgers_own_records_cannot_be_sent_as_bytes_by_a_writer() {
     let reader = sealbook::Options::built_in().read(sandbox.path("run")).unwrap();
     let before = reader.replay().unwrap().digest();
     for entry in reader.entries(..).map(Result::unwrap) {
-        let mut records = Vec::new();
-        for record in entry.records() {
-            let view =
-                wal_format::RecordView { kind: record.kind(), version: record.version(), payload: record.payload() };
-            view.encode(&mut records).unwrap();
-        }
-        let one = json!({"records": BASE64_STANDARD.encode(&records)});
+        let one = as_sent(&entry);
         for transactions in [json!([one]), json!([one, one])] {
             let answered = send_as(&server, &write, "POST /v1/transactions", &json!({"transactions": transactions}));
             assert!(answered.status < 500 && !String::from_utf8(answered.bytes()).unwrap().contains("\"seq\""));

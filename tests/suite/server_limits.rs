@@ -46,6 +46,8 @@ fn a_bad_request_gets_a_code_and_stores_nothing() {
     server.post("/v1/log", &json!({"follow": true})).fails(400, "usage");
     server.send("POST /v1/material?salted=true", &[], "short").fails(400, "usage");
     server.send("POST /add-checkpoint", &[], vec![b'x'; 8 << 20]).fails(413, "too_large");
+    server.send("POST /v1/events", &[], vec![b' '; 2 << 20]).fails(413, "too_large");
+    server.post("/v1/transactions", &json!({"transactions": vec![0; 65_537]})).fails(413, "too_large");
     let huge = start(&server, "POST /v1/append HTTP/1.1\r\nhost: localhost\r\ncontent-length: 268435457\r\n\r\n");
     assert!(rest_of(huge).contains("too_large"));
     assert_eq!(sandbox.json("status run", 0)["transactions"], 1);

@@ -77,9 +77,7 @@ impl Client {
                 ensure!(added == bodies.len() as u64);
             }
             // One push of them all is quicker than a stream, or a transaction of several commands.
-            Self::Valkey(connection) => {
-                drop(redis::cmd("RPUSH").arg("s").arg(bodies).query_async::<u64>(connection).await?)
-            }
+            Self::Valkey(connection) => redis::cmd("RPUSH").arg("s").arg(bodies).exec_async(connection).await?,
         }
         Ok(())
     }

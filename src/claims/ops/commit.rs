@@ -118,7 +118,10 @@ impl Operation for Commit {
         let anchor = match key {
             Some(key) => {
                 let reader = caller.reader()?;
-                Some(anchor_through(&access, &reader, &self.experiment, key, |own| caller.cosigned(&reader, own))?)
+                let unanchored =
+                    |_: &_| caller.note("the plan is committed, and has no anchor; run this again to get one");
+                let cosign = |own| caller.cosigned(&reader, own).inspect_err(unanchored);
+                Some(anchor_through(&access, &reader, &self.experiment, key, cosign)?)
             }
             None => None,
         };

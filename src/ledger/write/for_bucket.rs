@@ -25,10 +25,8 @@ impl Ledger {
     }
 
     fn record_stored(&self, record: &MaterialStored) -> Result<Option<Receipt>> {
-        match self.query_state(|state| state.material(record.digest))? {
-            Some(known) if !known.forgotten && known.roles.contains(&record.role) => {
-                self.check_authority().map(|()| None)
-            }
+        match self.material_to_store(record.digest)? {
+            Some(known) if known.roles.contains(&record.role) => self.check_authority().map(|()| None),
             _ => self.commit_own(record).map(Some),
         }
     }

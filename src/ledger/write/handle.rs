@@ -109,6 +109,7 @@ impl Ledger {
 
     /// Commits transactions in order, with one wait for them all. Unless it is to keep going, none is tried after one
     /// that fails.
+    #[cfg(any(feature = "ops", feature = "mirror"))]
     pub(crate) fn commit_each(&self, transactions: Vec<Transaction>, keep_going: bool) -> Vec<Result<Receipt>> {
         let writer = match &self.back {
             Back::Writer(writer) => writer,

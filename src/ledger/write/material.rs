@@ -8,7 +8,8 @@ use super::handle::Back;
 use super::order::{Order, Upload};
 use super::writer::Writer;
 use super::{Ledger, Receipt};
-use crate::ledger::material::{DRAFT, Privacy, SALT_LEN, STORING, copy_and_describe, name_of};
+use crate::error::code;
+use crate::ledger::material::{DRAFT, Material, Privacy, SALT_LEN, STORING, copy_and_describe, name_of};
 use crate::ledger::schema::registry::check_role;
 use crate::ledger::schema::registry::records::{MaterialForgotten, MaterialStored};
 use crate::ledger::{Reader, codes};
@@ -32,6 +33,18 @@ impl Ledger {
                 let digest = upload.digest();
                 relay.ask(self.authority(), Order::Store(upload.into())).map(|_| digest)
             }
+        }
+    }
+
+    /// What the ledger retains already under the digest of new material.
+    pub(super) fn material_to_store(&self, digest: Digest) -> Result<Option<Material>> {
+        match self.query_state(|state| state.material(digest))? {
+            // New private material has a new salt, so this is a late retry, which must not undo the erasure.
+            Some(Material { private: true, forgotten: true, .. }) => Err(code::ALREADY_EXISTS
+                .refusal(format!("the material {digest} was stored and forgotten"))
+                .about(digest)
+                .into()),
+            known => Ok(known.filter(|known| !known.forgotten)),
         }
     }
 }
@@ -61,7 +74,7 @@ impl Incoming {
     fn record(self, ledger: &Ledger, writer: &Writer) -> Result<Digest> {
         let digest = self.record.digest;
         let _only_user = writer.material_locks.lock(digest);
-        let retained = ledger.query_state(|state| state.material(digest))?.filter(|known| !known.forgotten);
+        let retained = ledger.material_to_store(digest)?;
         match retained {
             Some(known) if known.roles.contains(&self.record.role) => {
                 ledger.check_authority()?;

@@ -11,7 +11,7 @@ use super::close::Kept;
 use super::handle::Back;
 use super::new_history::{Cause, NewHistory};
 use super::relay::Relay;
-use super::remote::{Remote, remote_of};
+use super::remote::{Remote, check_no_mangled_url, remote_of};
 use super::writer::{Ordered, Tenure, Writer};
 use super::{Ledger, Recovery, Transaction};
 use crate::ledger::cache::{Renewal, Resumed};
@@ -36,6 +36,7 @@ impl Options {
             remote.create(self)?;
             return Ledger::open(self, Files::identify(dir)?);
         }
+        check_no_mangled_url(&dir)?;
         let ledger = LedgerId::from_bytes(dir.random()?);
         let content = self.first_transaction(ledger)?;
         let mut staging = Staging::begin(dir, ledger, &self.patience)?;

@@ -3,6 +3,7 @@
 #![cfg_attr(not(all(feature = "client", feature = "mirror")), allow(dead_code, reason = "only a remote reads one"))]
 
 use std::io::Read;
+use std::iter;
 use std::sync::Arc;
 
 use wal_format::Digest;
@@ -63,9 +64,31 @@ impl Order {
     /// How many bytes of log it makes, roughly.
     pub fn weight(&self) -> usize {
         match self {
-            Self::Commit { transactions, .. } => transactions.iter().map(|one| one.records.len() + 256).sum(),
+            Self::Commit { transactions, .. } => transactions.iter().map(weight_of).sum(),
             _ => 1024,
         }
+    }
+
+    /// Has it carried out in parts that keep within a weight and a count, unless one transaction alone is heavier.
+    pub fn in_parts(self, most_bytes: usize, most: usize, mut carry_out: impl FnMut(Self) -> Outcomes) -> Outcomes {
+        let Self::Commit { transactions, keep_going } = self else { return carry_out(self) };
+        let mut rest = transactions.into_iter().peekable();
+        let mut outcomes = Outcomes::new();
+        while let Some(first) = rest.next() {
+            let mut weight = weight_of(&first);
+            let fitting = iter::from_fn(|| {
+                rest.next_if(|next| {
+                    weight += weight_of(next);
+                    weight <= most_bytes
+                })
+            });
+            let transactions = iter::once(first).chain(fitting).take(most).collect();
+            outcomes.extend(carry_out(Self::Commit { transactions, keep_going }));
+            if !keep_going && outcomes.last().is_some_and(Result::is_err) {
+                break;
+            }
+        }
+        outcomes
     }
 
     /// Its outcomes, if all of it fails.
@@ -75,4 +98,9 @@ impl Order {
             _ => vec![Err(error)],
         }
     }
+}
+
+/// Its key, its authority and its framing take less than the second term.
+fn weight_of(transaction: &Transaction) -> usize {
+    transaction.records.len() + 1024
 }

@@ -1,6 +1,7 @@
 //! A ledger at a URL, as the engine sees it: files that can be read, and someone who takes orders.
 
 use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -63,7 +64,22 @@ pub(super) fn remote_of(dir: &Directory) -> Result<Option<Arc<dyn Remote>>> {
     dir.storage_as::<Link>().map(|link| link.remote().cloned()).transpose()
 }
 
+/// A new ledger in a directory named after a server would take a run's results, and nobody would find them.
+pub(super) fn check_no_mangled_url(dir: &Directory) -> Result<()> {
+    let path = dir.path(Directory::ROOT);
+    // Python's `Path` makes one slash of two.
+    let has_scheme = path.iter().any(|step| ["http:", "https:", "s3:", "file:"].iter().any(|scheme| step == *scheme));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_address = name.replace("localhost:", "127.0.0.1:").parse::<SocketAddr>().is_ok();
+    if (has_scheme || is_address) && dir.list(Directory::ROOT)?.is_none() {
+        let how = "write a URL in full, as text, such as http://host:7325; for a directory of this name, make it first";
+        return Err(Error::invalid(format_args!("{} looks like a part of a URL; {how}", path.display())));
+    }
+    Ok(())
+}
+
 impl Reader {
+    #[cfg(feature = "ops")]
     pub(crate) fn is_remote(&self) -> bool {
         self.files.dir.storage_as::<Link>().is_some()
     }

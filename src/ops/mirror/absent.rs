@@ -58,3 +58,7 @@ impl Operation for Move {
 pub fn named_by(caller: &Caller) -> Outcome<Option<Caller>> {
     Ok(caller.mirror_url().map(|_| caller.clone()))
 }
+
+pub fn check_no_gap(_: &Caller) -> Outcome<()> {
+    Ok(())
+}

@@ -6,5 +6,5 @@
 mod build;
 mod requests;
 
-pub(crate) use build::{MirrorAudit, audit, named_by};
+pub(crate) use build::{MirrorAudit, audit, check_no_gap, named_by};
 pub(crate) use requests::{Move, Push, Restore};

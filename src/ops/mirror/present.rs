@@ -7,7 +7,7 @@ use crate::bucket::{self, Moved};
 pub use crate::mirror::MirrorAudit;
 use crate::mirror::{Mirror, Pushed, Restored};
 use crate::objects::Store;
-use crate::operation::{Caller, Failure, Listener, Needs, Operation, Outcome, Stream, lacks};
+use crate::operation::{Caller, Failure, Listener, Needs, Operation, Outcome, Stream, directory, lacks};
 use crate::proof::Expected;
 use crate::{Conclusion, Error};
 
@@ -53,7 +53,7 @@ impl Operation for Restore {
     type Answer = Restored;
 
     fn run(self, caller: &Caller) -> Outcome<Restored> {
-        Ok(open(caller, self.history)?.restore(caller.options(), caller.path()?)?)
+        Ok(open(caller, self.history)?.restore(caller.options(), directory(caller.path()?, "a restore")?)?)
     }
 
     fn conclusion(restored: &Restored) -> Conclusion {
@@ -72,6 +72,11 @@ pub fn named_by(caller: &Caller) -> Outcome<Option<Caller>> {
         Some(url) if !caller.has_server() && !bucket::is_at(url)? => Some(caller.clone().mirror(url)),
         _ => None,
     })
+}
+
+/// For an audit of a ledger that may be in a bucket.
+pub fn check_no_gap(caller: &Caller) -> Outcome<()> {
+    Ok(caller.url().filter(|_| !caller.has_server()).map_or(Ok(()), bucket::check_no_gap)?)
 }
 
 impl Operation for Move {
