@@ -101,7 +101,7 @@ mod tests {
             let note = |entry: crate::Entry| seen.lock().extend(entry.records().map(|record| record.kind()));
             ledger.reader().entries(..).try_for_each(|entry| entry.map(note))
         });
-        CrashTest::new(options()).runs(7).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;
+        CrashTest::new(options()).runs(14).run(|seed| Ok([built_in(seed)?, vec![look.clone()]].concat()))?;
         let all = [1..=12, 32..=34, 64..=70, 96..=106, 128..=133, 160..=167, 192..=192].into_iter().flatten();
         // The checker starts new histories itself, and only a large import has parts.
         assert_eq!(Vec::from_iter(all.filter(|kind| !kinds.lock().contains(kind))), [4, 68]);
