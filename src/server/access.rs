@@ -85,13 +85,13 @@ fn unknown_token() -> Failure {
 
 /// A page can have a browser send a request to loopback, and can point a name of its own there.
 fn check_not_from_a_page(headers: &HeaderMap) -> Outcome<()> {
-    let text = |value: &HeaderValue| value.to_str().unwrap_or_default().to_owned();
-    let host = headers.get(HOST).map(text);
-    let is_to_loopback = |host: &String| host.parse().is_ok_and(|host: HostAndPort| is_loopback(host.host()));
-    let is_own = |origin: String| origin.split_once("://").is_some_and(|(_, rest)| Some(rest) == host.as_deref());
+    let text_of = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = text_of(HOST);
+    let is_to_loopback = |host: &str| host.parse().is_ok_and(|host: HostAndPort| is_loopback(host.host()));
+    let is_own = |origin: &str| origin.split_once("://").is_some_and(|(_, rest)| Some(rest) == host);
     let is_from_no_other_site = |site: &HeaderValue| site == "same-origin" || site == "none";
-    if host.iter().all(is_to_loopback)
-        && headers.get(ORIGIN).map(text).is_none_or(is_own)
+    if host.is_none_or(is_to_loopback)
+        && text_of(ORIGIN).is_none_or(is_own)
         && headers.get("sec-fetch-site").is_none_or(is_from_no_other_site)
     {
         return Ok(());

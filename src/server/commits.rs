@@ -16,7 +16,7 @@ use crate::ops::material::{Put, Stored};
 use crate::{Authority, Error, Ledger, Receipt, Result, Transaction};
 
 /// A larger transaction is read on a thread of its own, so that it holds no other up.
-const LARGEST_FOR_THE_CLERK: usize = 64 << 10;
+const LARGEST_FOR_THE_CLERK: usize = 4 << 10;
 
 /// One transaction: a record, as `type` and `data`, or several under `records`.
 #[derive(JsonSchema)]
@@ -44,11 +44,18 @@ pub(super) async fn append(mut call: Call) -> Reply {
 
 /// Gives what the ledger has answered, unless the server cannot take the work on.
 async fn commit_one(call: Call, bytes: usize, make: Make) -> Outcome<Result<Receipt>> {
-    // A bucket gathers the commits of many threads itself.
-    if bytes <= LARGEST_FOR_THE_CLERK && !call.server.reader.is_remote() {
-        return Ok(call.server.clerk.commit(make).await);
+    let server = call.server.clone();
+    let arrival = server.traffic.arrive();
+    let commit = |call: &Call, make: Make| Ok(call.server.writer.with(|ledger| ledger.commit(make(ledger)?)));
+    if arrival.is_alone {
+        // Going to another thread and back would take a third as long as the sync.
+        tokio::task::block_in_place(|| commit(&call, make))
+    } else if bytes > LARGEST_FOR_THE_CLERK || server.reader.is_remote() {
+        // A bucket gathers the commits of many threads itself.
+        call.work(move |call| commit(call, make)).await
+    } else {
+        Ok(server.clerk.commit(make).await)
     }
-    call.work(|call| Ok(call.server.writer.with(|ledger| ledger.commit(make(ledger)?)))).await
 }
 
 fn by(authority: Option<Authority>, transaction: Transaction) -> Transaction {

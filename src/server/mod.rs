@@ -21,6 +21,7 @@ mod state;
 mod stored;
 mod streams;
 pub(crate) mod tokens;
+mod traffic;
 mod writer;
 
 pub(crate) use self::cosigner::Cosigner;

@@ -9,6 +9,7 @@ use super::cosigner::Cosigner;
 use super::limits::Limits;
 use super::metrics::Metrics;
 use super::tokens::Tokens;
+use super::traffic::Traffic;
 use super::writer::Writer;
 use crate::operation::{Caller, Failure, Outcome};
 use crate::{Options, Reader, SigningKey, VerifierKey};
@@ -30,6 +31,7 @@ pub(crate) struct Server {
     pub(super) reader: Reader,
     pub(super) writer: Writer,
     pub(super) clerk: Clerk,
+    pub(super) traffic: Traffic,
     pub(super) tokens: Option<Tokens>,
     pub(super) limits: Limits,
     pub(super) metrics: Metrics,
@@ -53,6 +55,7 @@ impl Server {
             clerk: Clerk::start(writer.clone())?,
             writer,
             tokens,
+            traffic: Traffic::default(),
             limits: Limits::new(),
             metrics: Metrics::new(),
             is_stopping: false.into(),

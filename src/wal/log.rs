@@ -68,6 +68,12 @@ impl Log {
         Ok(Durable { log: self.shared.clone(), outcome })
     }
 
+    /// For a caller that has gathered its transactions itself, so that their batch is held back for no others.
+    #[cfg(any(feature = "ops", feature = "mirror"))]
+    pub fn expect_no_more(&self) {
+        self.shared.inner.lock().last_round.in_flight = 0;
+    }
+
     /// Waits until all that is queued is durable.
     pub fn flush(&self) -> Result<()> {
         self.wait_for(&self.all_queued())

@@ -100,10 +100,19 @@ async fn before_a_bucket(bucket: &str) -> Result<()> {
     Ok(())
 }
 
+/// For a profiler.
+async fn alone(clients: usize, batch: usize) -> Result<()> {
+    let server = Server::start(System::Sealbook)?;
+    println!("{:.0} events a second", rate(&server, clients, batch, Duration::from_secs(5)).await?);
+    Ok(())
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    if let Some(bucket) = std::env::args().nth(1) {
-        return before_a_bucket(&bucket).await;
+    match Vec::from_iter(std::env::args().skip(1)).as_slice() {
+        [bucket] => return before_a_bucket(bucket).await,
+        [clients, batch] => return alone(clients.parse()?, batch.parse()?).await,
+        _ => {}
     }
     println!(
         "clients batch{}   to the best peer",

@@ -127,6 +127,7 @@ impl Ledger {
                 break;
             }
         }
+        writer.log.expect_no_more();
         answers.iter().map(Answer::wait).collect()
     }
 
