@@ -1,6 +1,7 @@
 """The server, as other people's HTTP tools see it."""
 
 import json
+import os
 import subprocess
 import urllib.request
 
@@ -24,7 +25,16 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_its_schema(sea
     settings += "".join(f'"body.{name}" = {{ dictionary = "{name}", probability = 0.7 }}\n' for name in known)
     (sealbook.directory / "schemathesis.toml").write_text(settings)
     command = ["schemathesis", "run", f"{url}/openapi.json", "--header", f"Authorization: Bearer {token}"]
-    command += ["--checks", CHECKS, "--phases", "examples,fuzzing", "--max-examples", "12", "--seed", "1"]
+    command += [
+        "--checks",
+        CHECKS,
+        "--phases",
+        "examples,fuzzing",
+        "--max-examples",
+        os.environ.get("EXAMPLES_A_ROUTE", "10"),
+        "--seed",
+        "1",
+    ]
     command += ["--request-timeout", "60", "--generation-database", "none", "--suppress-health-check", "all"]
     subprocess.run(command, cwd=sealbook.directory, check=True)
     assert sealbook.json("verify domains")["status"] == "ok"

@@ -81,7 +81,7 @@ def nested(depth):
         (lambda ledger: sealbook.open("nowhere"), sealbook.BadInput, "nowhere"),
         (lambda ledger: sealbook.open(None), TypeError, "PathLike"),
         (lambda ledger: sealbook.open("run", wait=-1), sealbook.BadInput, "seconds"),
-        (lambda ledger: sealbook.open("https://example.com/run", create=True), sealbook.BadInput, "URL"),
+        (lambda ledger: sealbook.open("ftp://127.0.0.1/run", create=True), sealbook.BadInput, "URL"),
     ],
 )
 def test_bad_input_says_what_to_change_and_stores_nothing(ledger, call, raised, words):
