@@ -101,16 +101,20 @@ impl Directory {
             Some(parent) if parent.as_os_str().is_empty() => Self::new(self.storage.clone(), Path::new(".")),
             Some(parent) => Self::new(self.storage.clone(), parent),
         };
-        let created = if self.owner == Owner::OwnerOfLedger && name != Self::ROOT {
-            self.storage.create_dir_in(&self.anchored_root, name)
-        } else {
-            self.storage.create_dir(&path)
-        };
-        match created {
-            Err(error) if error.kind() == ErrorKind::NotFound && parent.list(Self::ROOT)?.is_none() => {
-                parent.ensure_dir(Self::ROOT)?;
-                self.ensure_dir(name)
+        let create = || {
+            if self.owner == Owner::OwnerOfLedger && name != Self::ROOT {
+                self.storage.create_dir_in(&self.anchored_root, name)
+            } else {
+                self.storage.create_dir(&path)
             }
+        };
+        let mut created = create();
+        // Another thread or process may be making the parent at this very moment.
+        if created.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            parent.ensure_dir(Self::ROOT)?;
+            created = create();
+        }
+        match created {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::io("create", self.path(name), error)),
             _ => parent.sync_dir(Self::ROOT),
         }

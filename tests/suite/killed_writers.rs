@@ -107,3 +107,20 @@ fn a_push_or_restore_that_is_killed_and_run_again_leaves_the_files_of_one_that_w
         assert_eq!(names(&sandbox, &ledger), names(&sandbox, "restored"));
     }
 }
+
+#[test]
+fn writers_that_all_lack_the_same_parent_folders_all_make_theirs() {
+    let sandbox = Sandbox::new();
+    let start = std::sync::Barrier::new(8);
+    for round in 0..20 {
+        std::thread::scope(|scope| {
+            for writer in 0..8 {
+                let (path, start) = (sandbox.path(&format!("{round}/a/b/c/d/{writer}")), &start);
+                scope.spawn(move || {
+                    start.wait();
+                    sealbook::Options::new().create(path).unwrap();
+                });
+            }
+        });
+    }
+}
