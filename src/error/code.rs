@@ -151,6 +151,8 @@ codes! {
     OUTCOME_UNKNOWN = "outcome_unknown" as CouldNotAct,
     /// The handle met a failure earlier, and takes no more work.
     HALTED = "halted" as CouldNotAct,
+    /// This system cannot set up the sandbox, so nothing was run.
+    SANDBOX_UNAVAILABLE = "sandbox_unavailable" as CouldNotAct,
     /// A reducer, or a record's serde code, panicked.
     PANICKED = "panicked" as CouldNotAct,
 }

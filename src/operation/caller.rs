@@ -32,6 +32,7 @@ pub struct Caller {
     /// Set by a server, for a client. It writes under this authority, if there is one, through the server's handle.
     client: Option<(Role, Option<Authority>)>,
     allows_programs: bool,
+    sandboxes_programs: bool,
     take_note: Arc<dyn Fn(&str) + Send + Sync>,
     show_progress: Arc<ShowProgress>,
     destination: Option<Destination>,
@@ -59,6 +60,7 @@ impl Caller {
             cosigners: Vec::new(),
             client: None,
             allows_programs: false,
+            sandboxes_programs: false,
             take_note: Arc::new(|_| ()),
             show_progress: Arc::new(|_, _, _| ()),
             destination: None,
@@ -84,7 +86,7 @@ impl Caller {
     }
 
     /// The second path of an operation that has two: a backup's destination, the copy that a
-    /// repair takes from, or a cosigner's state.
+    /// repair takes from, a cosigner's state, or the folder that a witness is exported to.
     #[must_use]
     pub fn other_path(self, path: impl Into<PathBuf>) -> Self {
         Self { other_path: Some(path.into()), ..self }
@@ -129,6 +131,12 @@ impl Caller {
         Self { allows_programs: true, ..self }
     }
 
+    /// Lets operations run users' programs, and only in the [sandbox](crate::program#the-sandbox).
+    #[must_use]
+    pub fn sandbox(self) -> Self {
+        Self { allows_programs: true, sandboxes_programs: true, ..self }
+    }
+
     /// Is given each warning or remark that is no part of an answer.
     #[must_use]
     pub fn on_note(self, take: impl Fn(&str) + Send + Sync + 'static) -> Self {
@@ -166,6 +174,10 @@ impl Caller {
 
     pub(crate) fn check_role(&self, needed: Role, what: &str) -> Result<(), Failure> {
         Ok(self.client.iter().try_for_each(|(role, _)| role.check(needed, what))?)
+    }
+
+    pub(crate) fn sandboxes_programs(&self) -> bool {
+        self.sandboxes_programs
     }
 
     pub(crate) fn is_client(&self) -> bool {

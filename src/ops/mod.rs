@@ -38,3 +38,4 @@ pub(crate) mod state;
 
 pub use self::registry::{codes, named, registry};
 pub use crate::operation::{Caller, Failure, Needs, Offered, Role};
+pub use crate::program::spec::spec_with_files;

@@ -3,14 +3,15 @@
 //! The kernel discards the exit status of such a host's children. To stop ignoring the signal would leave
 //! the host's other children as zombies, so there a shell starts the program, and writes its status down.
 
+use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ExitStatus};
 use std::{fs, io};
 
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use tempfile::NamedTempFile;
 
 /// Its arguments are the file for the status, and then the command. The shell reads none of them as code.
@@ -30,20 +31,25 @@ impl StatusSource {
         Ok(Self::Shell { note: tempfile::Builder::new().prefix("sealbook-status-").tempfile()? })
     }
 
-    /// A command that runs `executable` with whatever arguments are added.
-    pub fn command(&self, executable: &Path) -> io::Result<Command> {
-        let Self::Shell { note } = self else { return Ok(Command::new(executable)) };
+    /// The words that run `executable` with whatever arguments are added.
+    pub fn words(&self, executable: &Path) -> io::Result<Vec<OsString>> {
+        let Some(note) = self.note() else { return Ok(vec![executable.into()]) };
         // The shell would make a program that cannot start look like one that failed.
         access(executable, Access::EXEC_OK)?;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", RUN_AND_NOTE_STATUS, "sh"]).arg(note.path()).arg(executable);
-        Ok(shell)
+        let shell = ["/bin/sh", "-c", RUN_AND_NOTE_STATUS, "sh"].map(OsString::from);
+        Ok(shell.into_iter().chain([note.into(), executable.into()]).collect())
     }
 
-    /// Ends `child` and its process group. `None` if the status was lost, which is never a success.
+    /// The file that the shell writes, if there is one.
+    pub fn note(&self) -> Option<&Path> {
+        match self {
+            Self::Kernel => None,
+            Self::Shell { note } => Some(note.path()),
+        }
+    }
+
+    /// Ends `child`. `None` if its status was lost.
     pub fn finish(&self, mut child: Child) -> io::Result<Option<ExitStatus>> {
-        // A group keeps its id while it has a member, or a leader that is not reaped yet.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
         if !has_exited(&child)? {
             // It may have left its group. If it has just gone, there is nothing to end.
             let _ = child.kill();

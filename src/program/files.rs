@@ -8,10 +8,11 @@ use crate::{Error, Refusal, Result};
 
 /// For all of one program's files.
 pub(super) const MOST_BYTES: u64 = 1 << 30;
+pub(super) const MOST_FILES: usize = 10_000;
 const OWNER_MAY_RUN: u32 = 0o100;
 
 /// One of a program's files, in memory.
-pub(super) struct FileContents {
+pub(crate) struct FileContents {
     /// Relative to the directory that the program runs in.
     pub path: String,
     pub bytes: Vec<u8>,

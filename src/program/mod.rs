@@ -1,8 +1,7 @@
 //! Users' programs, retained in a ledger and run from there. Each reads one JSON object and prints one.
 //!
-//! **This is not a sandbox.** A program can do all that its user can. It gets a new directory that no
-//! other user can enter, and a declared environment. No shell reads its command, and its process group ends
-//! with it or at its limits.
+//! A program gets a new directory that no other user can enter, and a declared environment. No shell reads its command.
+//! Its process group ends with it, at its limits, and when the process that started it ends.
 //!
 //! A host that ignores `SIGCHLD` cannot learn how its children end, so there `/bin/sh` starts the program and
 //! reports its status. The shell sets variables of its own, such as `PWD`, may drop those with unusual names,
@@ -18,16 +17,31 @@
 //! assert_eq!(loaded.run("")?, b"{}");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # The sandbox
+//!
+//! A program can do all that its user can, unless it is [`sandboxed`](Loaded::sandboxed). Then it has no network, writes only
+//! in its own directory, and reads only that, the system, and what is installed in `PATH`. It has 4 GiB of memory and 256
+//! processes and threads. The sandbox needs Linux 6.12 or later, with Landlock.
+//!
+//! Starting a sandboxed program marks all of this process's files, apart from the standard three, to close on `exec`.
 
-mod exchange;
+mod command;
 mod exit_status;
+mod failure;
 mod files;
+mod guardian;
+#[cfg(feature = "ops")]
+pub(crate) mod listed;
+mod pipes;
+mod process;
 mod retained;
 mod run;
+mod sandbox;
 #[cfg(feature = "ops")]
 pub(crate) mod spec;
 
-pub use exchange::Failure;
-#[cfg(feature = "ops")]
-pub(crate) use files::recorded_path;
+pub use failure::Failure;
+pub(crate) use failure::Ran;
 pub use retained::{File, Loaded, Program};
+pub(crate) use run::{Persistent, check_sandbox};

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{FileContents, MOST_BYTES, check_path, read_files};
+use super::files::{FileContents, MOST_BYTES, MOST_FILES, check_path, read_files};
 use crate::domain::{limit, plain_digest};
-use crate::material::{self, Privacy};
+use crate::material::{self, Material, Privacy};
 use crate::{Digest, Error, Ledger, Reader, Refusal, Result, State};
 
-const MOST_FILES: usize = 10_000;
+/// What its files are stored as.
+const ROLE: &str = "program";
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
 const DEFAULT_OUTPUT_BYTES: u64 = 16 << 20;
 
@@ -53,10 +54,16 @@ pub struct File {
 pub struct Loaded {
     /// The program. Its files are those that were loaded.
     pub program: Program,
-    pub(super) contents: BTreeMap<Digest, Arc<[u8]>>,
+    pub(crate) contents: BTreeMap<Digest, Arc<[u8]>>,
+    pub(crate) is_sandboxed: bool,
 }
 
 impl Program {
+    /// The first word of its command.
+    pub(crate) fn name(&self) -> &str {
+        self.command.first().map_or("", String::as_str)
+    }
+
     pub(crate) fn check(&self) -> Result<(), Refusal> {
         limit!(
             self.command.first().is_some_and(|name| !name.is_empty()),
@@ -93,7 +100,7 @@ impl Program {
                 .map_err(|error| Error::io("read", digest.to_string(), error))?;
             contents.insert(digest, bytes.into());
         }
-        Ok(Loaded { program: self.clone(), contents })
+        Ok(Loaded { program: self.clone(), contents, is_sandboxed: false })
     }
 }
 
@@ -107,7 +114,7 @@ impl Loaded {
         Self::from_contents(command, read_files(directory, files)?)
     }
 
-    pub(super) fn from_contents(command: Vec<String>, files: Vec<FileContents>) -> Result<Self> {
+    pub(crate) fn from_contents(command: Vec<String>, files: Vec<FileContents>) -> Result<Self> {
         let mut program = Program {
             command,
             files: BTreeMap::new(),
@@ -123,7 +130,7 @@ impl Loaded {
             contents.insert(digest, bytes.into());
         }
         program.check().map_err(Error::invalid)?;
-        Ok(Self { program, contents })
+        Ok(Self { program, contents, is_sandboxed: false })
     }
 
     /// Stores its files as public material, which also mends any that are missing.
@@ -132,8 +139,12 @@ impl Loaded {
     ///
     /// Those of [`material::put`].
     pub fn retain(&self, ledger: &Ledger) -> Result<()> {
-        for bytes in self.contents.values() {
-            material::put(ledger, "program", Privacy::Public, &**bytes)?;
+        for (&digest, bytes) in &self.contents {
+            let known = ledger.query_state(|state| state.material(digest))?;
+            let is_there = |known: Material| known.roles.contains(ROLE) && known.open(ledger.reader()).is_ok();
+            if !known.is_some_and(is_there) {
+                material::put(ledger, ROLE, Privacy::Public, &**bytes)?;
+            }
         }
         Ok(())
     }

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::Loaded;
 use super::files::{FileContents, MOST_BYTES, check_path, read_files, recorded_path};
+use super::listed::Entry;
 use crate::operation::{Failure, File, Outcome};
 use crate::{Error, Result};
 
@@ -35,7 +38,7 @@ pub(crate) struct SpecFile {
     pub name: String,
     /// The TOML.
     pub text: String,
-    /// Each file in its `files`, and no other.
+    /// Each file that its `files` names, and no other.
     #[serde(default)]
     pub files: Vec<ListedFile>,
 }
@@ -93,8 +96,27 @@ impl Listing {
 
     /// Reads the listed files, from the spec's own directory.
     pub fn read_files(&self, directory: &Path) -> Result<Vec<ListedFile>> {
-        Ok(read_files(directory, &self.0.files)?.into_iter().map(ListedFile).collect())
+        let mut names = BTreeSet::new();
+        for written in &self.0.files {
+            Entry::new(written)?.find(directory, &mut names)?;
+        }
+        Ok(read_files(directory, &Vec::from_iter(names))?.into_iter().map(ListedFile).collect())
     }
+}
+
+/// Makes a request's `spec` from a spec's `text`, with the files that it lists, which are read from `directory`.
+/// It is JSON. `name` appears in messages.
+///
+/// # Errors
+///
+/// If the text is no spec, or a file cannot be read.
+pub fn spec_with_files(name: &str, text: &str, directory: &Path) -> Result<String, Failure> {
+    let files = Listing::of(text).and_then(|listing| listing.read_files(directory));
+    let sent = |ListedFile(FileContents { path, bytes, executable })| {
+        json!({"file": {"name": path, "base64": BASE64_STANDARD.encode(bytes)}, "executable": executable})
+    };
+    let files = Vec::from_iter(files.map_err(|error| Failure::from(error).in_file(name))?.into_iter().map(sent));
+    Ok(json!({"name": name, "text": text, "files": files}).to_string())
 }
 
 fn parse<T: DeserializeOwned>(text: &str, files: Vec<ListedFile>) -> Result<(Loaded, T)> {
@@ -116,15 +138,19 @@ fn parse<T: DeserializeOwned>(text: &str, files: Vec<ListedFile>) -> Result<(Loa
 
 /// The files that come with a spec must be just those that it lists.
 fn check_given(listed: &[String], given: &[FileContents]) -> Result<()> {
-    let listed: BTreeSet<_> = listed.iter().map(|path| recorded_path(path)).collect();
     let given_paths: BTreeSet<_> = given.iter().map(|file| file.path.as_str()).collect();
-    for path in &listed {
-        check_path(path)?;
+    let mut unlisted = given_paths.clone();
+    for written in listed {
+        let named = Entry::new(written)?.among(&given_paths);
+        if named.is_empty() {
+            return Err(Error::invalid(format_args!("`files` lists {written:?}, and the request does not hold it")));
+        }
+        for path in named {
+            check_path(path)?;
+            unlisted.remove(path);
+        }
     }
-    if let Some(path) = listed.difference(&given_paths).next() {
-        return Err(Error::invalid(format_args!("`files` lists {path:?}, and the request does not hold it")));
-    }
-    if let Some(path) = given_paths.difference(&listed).next() {
+    if let Some(path) = unlisted.first() {
         return Err(Error::invalid(format_args!("the request holds {path:?}, and `files` does not list it")));
     }
     if given.iter().map(|file| file.bytes.len() as u64).sum::<u64>() > MOST_BYTES {
