@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sealbook::sim::Disk;
 use sealbook::{Error, Finding, Health};
+use wal_format::{FrameHeader, Place, SegmentHeader};
 
 use crate::simulated::{Files, balance, closed, deposit, disk_of, on, segments};
 use crate::support::Sandbox;
@@ -29,6 +30,18 @@ fn without(files: &Files, names: &[PathBuf]) -> Files {
     files.clone().into_iter().filter(|(name, _)| !names.contains(name)).collect()
 }
 
+/// Where a segment's header and each of its frames begin.
+fn starts_in(segment: &[u8]) -> Vec<usize> {
+    let header = SegmentHeader::decode(segment).unwrap();
+    let (mut starts, mut next) = (vec![0], SegmentHeader::LEN);
+    while next < segment.len() {
+        starts.push(next);
+        let place = Place { segment: header.start.next_seq, offset: next as u64 };
+        next += FrameHeader::decode(&segment[next..], header.ledger, place).unwrap().frame_len();
+    }
+    starts
+}
+
 #[test]
 fn every_flipped_byte_and_every_cut_is_damage_with_its_place() {
     let files = closed(15);
@@ -37,16 +50,15 @@ fn every_flipped_byte_and_every_cut_is_damage_with_its_place() {
         for name in segments(&files) {
             let files = &files;
             scope.spawn(move || {
+                let starts = starts_in(&files[&name]);
                 for offset in 0..files[&name].len() {
+                    let start = *starts.iter().rfind(|&&start| start <= offset).unwrap();
                     let flipped = changed(files, &name, |bytes| bytes[offset] ^= 1 << (offset % 8));
                     for finding in
                         [flipped, changed(files, &name, |bytes| bytes.truncate(offset))].iter().map(damage_in)
                     {
                         assert_eq!(Path::new(&finding.file), name, "at {offset}: {finding}");
-                        assert!(
-                            (finding.offset..finding.offset + 1000).contains(&(offset as u64)),
-                            "{offset}: {finding}"
-                        );
+                        assert_eq!(finding.offset, start as u64, "at {offset}: {finding}");
                     }
                 }
             });
