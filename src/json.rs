@@ -41,8 +41,14 @@ impl Json {
     }
 
     pub(crate) fn tree(&self) -> Tree {
-        Tree::parse(&self.0, 0).unwrap_or(Tree::Atom("null".into()))
+        Tree::parse(&self.0, Keys::Sorted, 0).unwrap_or(Tree::Atom("null".into()))
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    Sorted,
+    AsWritten,
 }
 
 /// A value, taken apart.
@@ -56,8 +62,13 @@ pub(crate) enum Tree {
 }
 
 impl Tree {
-    fn parse(text: &str, depth: usize) -> serde_json::Result<Self> {
-        let inner = |raw: &RawValue| Self::parse(raw.get(), depth + 1);
+    /// With the keys of each object in the order of the text.
+    pub fn as_written(text: &str) -> Result<Self> {
+        Self::parse(text, Keys::AsWritten, 0).map_err(Error::invalid)
+    }
+
+    fn parse(text: &str, keys: Keys, depth: usize) -> serde_json::Result<Self> {
+        let inner = |raw: &RawValue| Self::parse(raw.get(), keys, depth + 1);
         Ok(match text.trim_start().bytes().next() {
             Some(b'[' | b'{') if depth == limits::NESTING => {
                 return Err(de::Error::custom(format_args!("it nests deeper than {depth} levels")));
@@ -66,18 +77,28 @@ impl Tree {
                 Self::List(serde_json::from_str::<Vec<_>>(text)?.into_iter().map(inner).collect::<Result<_, _>>()?)
             }
             Some(b'{') => {
-                let members = serde_json::from_str::<BTreeMap<String, _>>(text)?.into_iter();
-                Self::Object(members.map(|(key, raw)| Ok((key, inner(raw)?))).collect::<serde_json::Result<_>>()?)
+                let mut members = Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(text)?);
+                if keys == Keys::AsWritten {
+                    // Each value is a slice of the text.
+                    members.sort_by_key(|(_, raw)| raw.get().as_ptr());
+                }
+                let members = members.into_iter().map(|(key, raw)| Ok((key, inner(raw)?)));
+                Self::Object(members.collect::<serde_json::Result<_>>()?)
             }
             Some(b'"') => Self::Text(serde_json::from_str(text)?),
             _ => Self::Atom(serde_json::from_str::<&RawValue>(text)?.get().into()),
         })
     }
 
+    /// For a tree whose keys are sorted.
     pub fn json(&self) -> Json {
+        Json(self.text())
+    }
+
+    pub fn text(&self) -> String {
         let mut text = String::new();
         self.write(&mut text);
-        Json(text)
+        text
     }
 
     fn write(&self, out: &mut String) {
@@ -116,7 +137,7 @@ impl FromStr for Json {
                 limits::RECORD_BYTES >> 20
             )));
         }
-        Tree::parse(text, 0)
+        Tree::parse(text, Keys::Sorted, 0)
             .map(|tree| tree.json())
             .map_err(|error| Error::invalid(format_args!("not valid JSON: {error}")))
     }

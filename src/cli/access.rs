@@ -131,8 +131,18 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 #[derive(Args)]
-pub struct AllowExec {
-    /// Run the program that the ledger retains, with your rights and in no sandbox
-    #[arg(long, required = true)]
+#[group(required = true, multiple = true)]
+pub struct Consent {
+    /// Run the program in the sandbox, with no network and none of your files
+    #[arg(long)]
+    sandbox: bool,
+    /// Run the program with your rights, unless --sandbox is given too
+    #[arg(long)]
     allow_exec: bool,
+}
+
+impl Consent {
+    pub fn given_to(&self, caller: Caller) -> Caller {
+        if self.sandbox { caller.sandbox() } else { caller.allow_exec() }
+    }
 }

@@ -12,6 +12,7 @@ mod input;
 mod keys;
 mod lifecycle;
 mod log;
+mod markdown;
 mod material;
 mod mirror;
 mod output;

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::records::{Finding, Generation, Reserved, Settled, Subject};
+use super::records::{Finding, Generation, Reserved, Sandboxed, Settled, Subject};
+use super::reducer::SECOND_VERSION;
 use super::{Budget, Cost, Ending, Evolutions, Run};
-use crate::{Access, Digest, Ledger, Result};
+use crate::{Access, Digest, Ledger, Record, Result, Transaction};
 
 /// An evaluation that has settled.
 #[derive(Clone)]
@@ -52,10 +53,18 @@ pub(super) struct LedgerBook<'a, A> {
     kept_for_gate: Cost,
     in_flight: AtomicU64,
     known: Known,
+    is_sandboxed: bool,
+}
+
+/// The transaction that pays for evaluations. It says that they are sandboxed, if they are and the ledger can record that.
+pub(super) fn payment(ledger: &Ledger, record: &impl Record, is_sandboxed: bool) -> Result<Transaction> {
+    let is_marked = is_sandboxed && ledger.query_state(|state| state.version_of::<Evolutions>())? >= SECOND_VERSION;
+    let transaction = Transaction::from(record);
+    Ok(if is_marked { transaction.with(&Sandboxed {}) } else { transaction })
 }
 
 impl<'a, A: Access> LedgerBook<'a, A> {
-    pub fn new(access: &'a A, run: &Run) -> Self {
+    pub fn new(access: &'a A, run: &Run, is_sandboxed: bool) -> Self {
         let mut known = Known::new();
         for (&number, evaluation) in run.evaluations.iter() {
             if let Some(finding) = &evaluation.finding {
@@ -73,6 +82,7 @@ impl<'a, A: Access> LedgerBook<'a, A> {
             kept_for_gate: plan.kept_for_gate(run.spec.references.len()),
             in_flight: AtomicU64::new(0),
             known,
+            is_sandboxed,
         }
     }
 
@@ -99,8 +109,8 @@ impl<A: Access> Book for LedgerBook<'_, A> {
             let (granted, spent) = self.look(ledger, |run| (self.grant(run), run.spent))?;
             let Some(cost) = granted else { return Ok(None) };
             self.in_flight.fetch_add(1, Relaxed);
-            let receipt =
-                ledger.commit(&Reserved { run: self.run.clone(), subject: subject.clone(), percent, cost })?;
+            let reserved = Reserved { run: self.run.clone(), subject: subject.clone(), percent, cost };
+            let receipt = ledger.commit(payment(ledger, &reserved, self.is_sandboxed)?)?;
             Ok(Some(Reservation { evaluation: receipt.seq, evals: spent.evals + 1 }))
         })
     }

@@ -6,7 +6,7 @@
 use std::thread;
 use std::time::Duration;
 
-use super::book::GateBook;
+use super::book::{GateBook, payment};
 use super::codes::RUN_COMMITTED;
 use super::driver::Driver;
 use super::records::{GateClosed, GateOpened, Subject};
@@ -105,7 +105,8 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
         let spent = self.look(ledger, Run::spent)?;
         // If the budget cannot pay, the reducer says so.
         let reserved = self.plan.budget.grant(spent, wanted).unwrap_or(wanted);
-        ledger.commit(&GateOpened { run: self.plan.name.clone(), cost: reserved })?;
+        let opened = GateOpened { run: self.plan.name.clone(), cost: reserved };
+        ledger.commit(payment(ledger, &opened, self.is_sandboxed())?)?;
         let winner = self.look(ledger, |run| run.best().map(|best| best.genome.clone()))?;
         Ok(Stage::Opened { winner: winner.unwrap_or_default(), reserved })
     }

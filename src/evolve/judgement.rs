@@ -17,6 +17,7 @@ pub(super) struct Gate {
     pub number: u64,
     pub alpha: f64,
     pub reserved: Cost,
+    pub is_sandboxed: bool,
     pub judgement: Option<Judgement>,
 }
 

@@ -23,6 +23,7 @@ pub struct Run {
     pub(super) spec: Spec,
     pub(super) spent: Cost,
     pub(super) overrun: bool,
+    pub(super) sandboxed_evals: u64,
     pub(super) evaluations: Subjects<u64, Evaluation>,
     candidates: Apart<Vec<Candidate>>,
     genomes: Subjects<Digest, ()>,
@@ -58,6 +59,8 @@ pub struct Summary {
     pub ending: Option<Ending>,
     /// See [`Run::spent`].
     pub spent: Cost,
+    /// How many of the search's evaluations are recorded as run in the sandbox.
+    pub sandboxed_evals: u64,
 }
 
 impl Run {
@@ -66,6 +69,7 @@ impl Run {
             spec,
             spent: Cost::default(),
             overrun: false,
+            sandboxed_evals: 0,
             evaluations: Subjects::default(),
             candidates: Apart::default(),
             genomes: Subjects::default(),
@@ -87,6 +91,7 @@ impl Run {
             lineage_digest: self.lineage_digest,
             ending: self.ending,
             spent: self.spent,
+            sandboxed_evals: self.sandboxed_evals,
         }
     }
 

@@ -36,6 +36,8 @@ pub struct GateReceipt {
     pub alpha: f64,
     /// The ledger's other families, each of which is a further chance of a false promotion.
     pub other_families: BTreeMap<String, Family>,
+    /// Whether its evaluations are recorded as run in the sandbox.
+    pub sandboxed: bool,
     /// What the verdict takes on trust.
     pub asserted: Vec<&'static str>,
     /// Where the plan weakens a guarantee.
@@ -66,6 +68,7 @@ impl Evolutions {
             gate_number: gate.number,
             alpha: gate.alpha,
             other_families,
+            sandboxed: gate.is_sandboxed,
             asserted: vec![
                 "the evaluator really gave the recorded scores",
                 "the gate's items are independent of each other, and were not used in selection",

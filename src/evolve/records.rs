@@ -176,6 +176,10 @@ pub struct Promoted {
     pub genome: Json,
 }
 
+/// Says that the evaluations that its transaction pays for are run in the sandbox.
+#[derive(Serialize, Deserialize)]
+pub struct Sandboxed {}
+
 records! {
     pub enum EvolveRecord {
         160 "evolve_family" FamilyCreated
@@ -186,5 +190,6 @@ records! {
         165 "evolve_gate_opened" GateOpened
         166 "evolve_gate_closed" GateClosed
         167 "evolve_promoted" Promoted
+        168 "evolve_sandboxed" Sandboxed
     }
 }

@@ -9,7 +9,7 @@ use super::codes::{NO_WINNER, RUN_COMMITTED, RUN_MOVED_ON, SEARCH_UNFINISHED, SE
 use super::family::DEFAULT_ALPHA;
 use super::judgement::Gate;
 use super::records::{
-    EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, MOST_ITEMS, Promoted, Reserved, Settled,
+    EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, MOST_ITEMS, Promoted, Reserved, Sandboxed, Settled,
 };
 use super::{DEFAULT_FAMILY, Family, Judgement, RELEASE_AUTHORITY, Run, Spec};
 use crate::domain::{check_name, limit, require, some_of};
@@ -18,6 +18,9 @@ use crate::ledger::Apart;
 use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result, Subjects};
 
 const MOST_REFERENCES: usize = 15;
+
+/// The version of the capability that records the sandbox.
+pub(super) const SECOND_VERSION: u32 = 2;
 
 /// A ledger's runs, and the α and the seeds that their gates have spent.
 ///
@@ -214,13 +217,13 @@ impl Evolutions {
         self.runs.insert(spec.plan.name.clone(), Run::new(spec));
     }
 
-    fn open_gate(&mut self, opened: &GateOpened) {
+    fn open_gate(&mut self, opened: &GateOpened, is_sandboxed: bool) {
         let Some(run) = self.runs.get_mut(&opened.run) else { return };
         let Some(family) = self.families.get_mut(&run.spec.plan.family) else { return };
         let alpha = family.spend_share();
         self.gate_seeds.insert(run.spec.plan.gate_seed, true);
         run.spent = run.spent.plus(opened.cost);
-        run.gate = Some(Gate { number: family.gates, alpha, reserved: opened.cost, judgement: None });
+        run.gate = Some(Gate { number: family.gates, alpha, reserved: opened.cost, is_sandboxed, judgement: None });
     }
 
     fn close_gate(&mut self, closed: &GateClosed, judgement: Option<Judgement>) {
@@ -232,28 +235,49 @@ impl Evolutions {
     }
 }
 
+pub struct Change {
+    record: EvolveRecord,
+    seq: u64,
+    is_sandboxed: bool,
+    /// For a gate that closes.
+    judgement: Option<Judgement>,
+}
+
+/// What the state's digest covers. Until the second version is used, it is what the first one's covered.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Summary<First, Second> {
+    First(First),
+    Both(First, Second),
+}
+
 impl Reducer for Evolutions {
     const NAME: &'static str = "evolve";
+    const STATE_VERSION: u32 = 2;
     type Record = EvolveRecord;
-    type Change = (EvolveRecord, u64, Option<Judgement>);
+    type Change = Change;
 
     fn capabilities() -> Vec<Capability<EvolveRecord>> {
-        let grammars = [
-            Grammar::new(160, "evolve_family").one::<FamilyCreated>(),
-            Grammar::new(161, "evolve_start").one::<Spec>(),
-            Grammar::new(162, "evolve_reserve").one::<Reserved>(),
-            Grammar::new(163, "evolve_settle").one::<Settled>(),
-            Grammar::new(164, "evolve_generation").one::<Generation>(),
-            Grammar::new(165, "evolve_open_gate").one::<GateOpened>(),
-            Grammar::new(166, "evolve_close_gate").one::<GateClosed>(),
-            Grammar::new(167, "evolve_promote").one::<Promoted>().by(RELEASE_AUTHORITY),
-        ];
-        vec![grammars.into_iter().map(Grammar::not_from_json).fold(Capability::version(1), Capability::transaction)]
+        let version = |number, paying: fn(Grammar<EvolveRecord>) -> Grammar<EvolveRecord>| {
+            let grammars = [
+                Grammar::new(160, "evolve_family").one::<FamilyCreated>(),
+                Grammar::new(161, "evolve_start").one::<Spec>(),
+                paying(Grammar::new(162, "evolve_reserve").one::<Reserved>()),
+                Grammar::new(163, "evolve_settle").one::<Settled>(),
+                Grammar::new(164, "evolve_generation").one::<Generation>(),
+                paying(Grammar::new(165, "evolve_open_gate").one::<GateOpened>()),
+                Grammar::new(166, "evolve_close_gate").one::<GateClosed>(),
+                Grammar::new(167, "evolve_promote").one::<Promoted>().by(RELEASE_AUTHORITY),
+            ];
+            grammars.into_iter().map(Grammar::not_from_json).fold(Capability::version(number), Capability::transaction)
+        };
+        vec![version(1, |grammar| grammar), version(SECOND_VERSION, Grammar::optional::<Sandboxed>)]
     }
 
-    fn check(&self, records: Vec<EvolveRecord>, context: &Context<'_>) -> Result<Self::Change, Refusal> {
+    fn check(&self, records: Vec<EvolveRecord>, context: &Context<'_>) -> Result<Change, Refusal> {
+        let is_sandboxed = matches!(records.last(), Some(EvolveRecord::Sandboxed(_)));
         let Some(record) = records.into_iter().next() else {
-            return Err(INVALID_RECORD.refusal("an evolve transaction holds one record"));
+            return Err(INVALID_RECORD.refusal("an evolve transaction holds a record"));
         };
         let mut judgement = None;
         match &record {
@@ -265,21 +289,27 @@ impl Reducer for Evolutions {
             EvolveRecord::GateOpened(opened) => self.check_opening(opened)?,
             EvolveRecord::GateClosed(closed) => judgement = Some(self.check_closing(closed)?),
             EvolveRecord::Promoted(promoted) => self.check_promotion(promoted, context)?,
+            EvolveRecord::Sandboxed(_) => return Err(INVALID_RECORD.refusal("`evolve_sandboxed` never comes first")),
         }
-        Ok((record, context.seq, judgement))
+        Ok(Change { record, seq: context.seq, is_sandboxed, judgement })
     }
 
     fn summary(&self) -> impl Serialize {
         let families: Vec<_> = self.families.iter().map(|(name, family)| (name, family.alpha, family.gates)).collect();
-        let runs = self.runs.map_each(|_, run| {
+        let mut sandboxed = Vec::new();
+        let runs = self.runs.map_each(|name, run| {
+            let has_sandboxed_gate = run.gate.as_ref().is_some_and(|gate| gate.is_sandboxed);
+            if run.sandboxed_evals > 0 || has_sandboxed_gate {
+                sandboxed.push((name, run.sandboxed_evals, has_sandboxed_gate));
+            }
             let verdict = |gate: &Gate| gate.judgement.as_ref().map(|judgement| judgement.verdict);
             let gate = run.gate.as_ref().map(|gate| (gate.number, verdict(gate)));
             (run.spec.clone(), run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at)
         });
-        (families, runs)
+        if sandboxed.is_empty() { Summary::First((families, runs)) } else { Summary::Both((families, runs), sandboxed) }
     }
 
-    fn apply(&mut self, (record, seq, judgement): Self::Change) {
+    fn apply(&mut self, Change { record, seq, is_sandboxed, judgement }: Change) {
         self.all_runs.take();
         match record {
             EvolveRecord::FamilyCreated(FamilyCreated { name, alpha }) => {
@@ -289,6 +319,7 @@ impl Reducer for Evolutions {
             EvolveRecord::Reserved(reserved) => {
                 if let Some(run) = self.runs.get_mut(&reserved.run) {
                     run.reserve(reserved, seq);
+                    run.sandboxed_evals += u64::from(is_sandboxed);
                 }
             }
             EvolveRecord::Settled(settled) => {
@@ -301,7 +332,8 @@ impl Reducer for Evolutions {
                     run.add_generation(generation);
                 }
             }
-            EvolveRecord::GateOpened(opened) => self.open_gate(&opened),
+            EvolveRecord::GateOpened(opened) => self.open_gate(&opened, is_sandboxed),
+            EvolveRecord::Sandboxed(_) => {}
             EvolveRecord::GateClosed(closed) => self.close_gate(&closed, judgement),
             EvolveRecord::Promoted(promoted) => {
                 if let Some(run) = self.runs.get_mut(&promoted.run) {

@@ -11,10 +11,12 @@ use super::{
     Split, Trial,
 };
 use crate::domain::require;
+use crate::text::shortened;
 use crate::{Json, Ledger, Result};
 
 /// How many characters of an evaluator's reason for a failure are recorded.
-const LONGEST_REASON: usize = 1000;
+/// In bytes. The middle of a longer one is left out, since a traceback has its point at the end.
+const LONGEST_REASON: usize = 2000;
 
 /// A plan, with all that it takes to carry it out. The [module's example](super) runs one and its gate.
 pub struct Search<'a, E: Evaluator, S = Elitist> {
@@ -73,6 +75,10 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
             self.plan.check_passable(&family)?;
         }
         Ok(())
+    }
+
+    pub(super) fn is_sandboxed(&self) -> bool {
+        self.evaluator.program().is_some_and(|program| program.is_sandboxed)
     }
 
     /// Looks at the ledger's record of this search.
@@ -156,5 +162,5 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
 }
 
 fn failed(reason: &str) -> Finding {
-    Finding { measurement: None, failure: Some(reason.chars().take(LONGEST_REASON).collect()) }
+    Finding { measurement: None, failure: Some(shortened(reason, LONGEST_REASON).into()) }
 }

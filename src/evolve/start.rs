@@ -29,7 +29,9 @@ impl<'a, E: Evaluator, S: Selection> Search<'a, E, S> {
         let unfinished = access.with(|ledger| {
             self.commit_spec(ledger, &spec)?;
             self.look(ledger, |run| {
-                run.ending.is_none().then(|| (LedgerBook::new(access, run), run.candidates().to_vec()))
+                run.ending
+                    .is_none()
+                    .then(|| (LedgerBook::new(access, run, self.is_sandboxed()), run.candidates().to_vec()))
             })
         })?;
         if let Some((book, recorded)) = unfinished {

@@ -43,7 +43,7 @@ pub(super) fn read_files(directory: &Path, listed: &[String]) -> Result<Vec<File
 }
 
 /// The name that a program's record has for a path that a user wrote.
-pub(crate) fn recorded_path(written: &str) -> &str {
+pub(super) fn recorded_path(written: &str) -> &str {
     written.trim_start_matches("./")
 }
 

@@ -48,6 +48,7 @@ impl<'a> Entry<'a> {
 
     /// Adds the files below `directory` that it names.
     pub(super) fn find(&self, directory: &Path, found: &mut BTreeSet<String>) -> Result<()> {
+        let directory = Path::new(".").join(directory);
         let named = directory.join(self.name);
         let is_glob = self.name.contains(['*', '?', '[']) && !named.exists();
         if !is_glob && !named.is_dir() {
@@ -55,12 +56,12 @@ impl<'a> Entry<'a> {
             found.insert(self.name.into());
             return Ok(());
         }
-        let directory = Path::new(".").join(directory);
         let mut has_matched = false;
         for path in self.walk(&directory) {
             let path = path?;
             let name = path.strip_prefix(&directory).ok().and_then(Path::to_str);
-            let name = name.ok_or_else(|| Error::invalid(format_args!("the name of {} is not UTF-8", path.display())))?;
+            let name =
+                name.ok_or_else(|| Error::invalid(format_args!("the name of {} is not UTF-8", path.display())))?;
             if self.covers(name) {
                 check_stays_inside(&path, &directory)?;
                 found.insert(name.into());
@@ -80,7 +81,8 @@ impl<'a> Entry<'a> {
     fn walk(&self, directory: &Path) -> impl Iterator<Item = Result<PathBuf>> {
         let is_folder = directory.join(self.name).is_dir();
         let parts = Vec::from_iter(self.name.split('/'));
-        let (plain, rest) = parts.split_at(parts.iter().take_while(|part| is_folder || !part.contains(['*', '?', '['])).count());
+        let (plain, rest) =
+            parts.split_at(parts.iter().take_while(|part| is_folder || !part.contains(['*', '?', '['])).count());
         let levels = Vec::from_iter(rest.iter().take_while(|part| **part != "**").map(|part| Pattern::new(part).ok()));
         let start = directory.join(plain.join("/"));
         let may_match = move |entry: &walkdir::DirEntry| {
@@ -88,15 +90,20 @@ impl<'a> Entry<'a> {
             match entry.depth().checked_sub(1).map(|level| levels.get(level)) {
                 None => true,
                 Some(Some(level)) => {
-                    level.as_ref().is_some_and(|glob| glob.matches_with(&name, AS_IN_A_SHELL)) && !is_made_by_a_tool(entry)
+                    level.as_ref().is_some_and(|glob| glob.matches_with(&name, AS_IN_A_SHELL))
+                        && !is_made_by_a_tool(entry)
                 }
                 Some(None) => !name.starts_with('.') && !is_made_by_a_tool(entry),
             }
         };
-        let entries = start.is_dir().then(|| WalkDir::new(start).follow_links(true).into_iter().filter_entry(may_match));
+        let entries =
+            start.is_dir().then(|| WalkDir::new(start).follow_links(true).into_iter().filter_entry(may_match));
         entries.into_iter().flatten().filter_map(|entry| match entry {
             Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
-            Err(error) => Some(Err(Error::invalid(error))),
+            Err(error) => {
+                let cause = error.io_error().map(|cause| format!(": {cause}")).unwrap_or_default();
+                Some(Err(Error::invalid(format_args!("{error}{cause}"))))
+            }
         })
     }
 }
@@ -105,7 +112,10 @@ impl<'a> Entry<'a> {
 fn is_made_by_a_tool(entry: &walkdir::DirEntry) -> bool {
     let has = |name| entry.path().join(name).exists();
     entry.file_type().is_dir()
-        && (entry.file_name() == "__pycache__" || has("pyvenv.cfg") || has("CACHEDIR.TAG") || (has("head") && has("segments")))
+        && (entry.file_name() == "__pycache__"
+            || has("pyvenv.cfg")
+            || has("CACHEDIR.TAG")
+            || (has("head") && has("segments")))
 }
 
 /// Files become public material, so a link that nobody named must not bring in one from elsewhere.

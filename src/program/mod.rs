@@ -44,4 +44,6 @@ pub(crate) mod spec;
 pub use failure::Failure;
 pub(crate) use failure::Ran;
 pub use retained::{File, Loaded, Program};
-pub(crate) use run::{Persistent, check_sandbox};
+pub(crate) use run::Persistent;
+#[cfg(feature = "ops")]
+pub(crate) use run::check_sandbox;

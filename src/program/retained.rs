@@ -141,7 +141,8 @@ impl Loaded {
     pub fn retain(&self, ledger: &Ledger) -> Result<()> {
         for (&digest, bytes) in &self.contents {
             let known = ledger.query_state(|state| state.material(digest))?;
-            let is_there = |known: Material| known.roles.contains(ROLE) && known.open(ledger.reader()).is_ok();
+            let is_there =
+                |known: Material| known.roles.iter().any(|role| role == ROLE) && known.open(ledger.reader()).is_ok();
             if !known.is_some_and(is_there) {
                 material::put(ledger, ROLE, Privacy::Public, &**bytes)?;
             }

@@ -112,9 +112,7 @@ impl Listing {
 /// If the text is no spec, or a file cannot be read.
 pub fn spec_with_files(name: &str, text: &str, directory: &Path) -> Result<String, Failure> {
     let files = Listing::of(text).and_then(|listing| listing.read_files(directory));
-    let sent = |ListedFile(FileContents { path, bytes, executable })| {
-        json!({"file": {"name": path, "base64": BASE64_STANDARD.encode(bytes)}, "executable": executable})
-    };
+    let sent = |ListedFile(FileContents { path, bytes, executable })| json!({"file": {"name": path, "base64": BASE64_STANDARD.encode(bytes)}, "executable": executable});
     let files = Vec::from_iter(files.map_err(|error| Failure::from(error).in_file(name))?.into_iter().map(sent));
     Ok(json!({"name": name, "text": text, "files": files}).to_string())
 }

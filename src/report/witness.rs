@@ -36,8 +36,8 @@ fn newest_instances(all: &Witnesses) -> Vec<Digest> {
     let mut newest = BTreeMap::new();
     // A property that goes on under another name is left out. Its successor gives its name or its id.
     let mut renamed = BTreeSet::new();
-    for (id, instance) in all.instances().iter() {
-        newest.insert(&instance.name, *id);
+    for (_, instance) in all.instances().iter() {
+        newest.extend(all.newest(&instance.name).map(|id| (&instance.name, id)));
         renamed.extend(instance.predecessor.as_ref().filter(|&earlier| *earlier != instance.name));
     }
     newest.retain(|name, id| !renamed.contains(name) && !renamed.contains(&id.to_string()));

@@ -1,27 +1,33 @@
-//! Reproducing, admitting and replaying. Nothing runs while the ledger is held.
+//! Reproducing a case, shrinking it and admitting it. Nothing runs while the ledger is held.
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::bench::{Bench, REPLAYS, Run};
 use super::records::Admitted;
-use super::shrink::{Shrunk, shrink};
+use super::rules::MOST_OTHER_CASES;
+use super::shrink::{LARGEST_STEP, MOST_STEPS, Shrunk, shrink};
+use super::write::{UPGRADE, as_authority, check_may_admit, has_second_version, propose, with_any};
 use super::{
-    ADMISSION_AUTHORITY, Case, Counterexample, Envelope, Grade, Hosts, Instance, Minimality, Outcome, Proposal,
-    Reading, Witnesses,
+    Case, Counterexample, Envelope, Findings, Grade, Hosts, Instance, Minimality, Outcome, Proposal, Reading,
+    Unadmitted, Witnesses,
 };
-use crate::domain::{commit_once, require};
-use crate::error::code::NOT_AUTHORISED;
-use crate::{Access, Digest, Ledger, Reader, Receipt, Record, Result, Transaction};
+use crate::domain::commit_once;
+use crate::{Access, Digest, Error, Ledger, Result};
 
-/// How many fresh hosts must agree with the first, before any work goes into shrinking.
+/// How many fresh hosts must agree with the first, before any slow work goes into shrinking.
 const EARLY_REPLAYS: u32 = 2;
+/// Failing cases that the finder may give besides the proposed one.
+const MOST_FURTHER_CASES: usize = MOST_OTHER_CASES / 2;
+const _: () = assert!(MOST_FURTHER_CASES + MOST_STEPS <= MOST_OTHER_CASES);
 
 /// What came of a proposal. The ids are there just when a witness was admitted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Submission {
-    /// `violated` just when a witness was admitted. A flaky case is a runtime fault.
+    /// `violated` just when a witness was admitted, or in a dry run would be. A flaky case is a runtime fault.
     pub outcome: Outcome,
     /// The violation's class.
     pub class: Option<String>,
@@ -37,55 +43,39 @@ pub struct Submission {
     pub semantic_id: Option<Digest>,
     /// That of this admission.
     pub artifact_id: Option<Digest>,
+    /// The least of the aperture that shows the violation, if that is less than all.
+    pub least_aperture: Option<BTreeSet<String>>,
+    /// Whether every run was in the sandbox.
+    pub sandboxed: bool,
+    /// The end of what the last run wrote to standard error.
+    pub stderr: String,
 }
+
+/// How a campaign ends: with a shrunk case, or with the run that stands in the way.
+type Ending = Result<Shrunk, Box<Run>>;
 
 impl Submission {
-    fn unadmitted(reading: Reading, case: &Case) -> Self {
+    /// As it is before anything is recorded.
+    fn of(ending: &Ending, proposed: &Case, bench: &Bench<'_, '_>) -> Self {
+        let shrunk = ending.as_ref().ok();
+        let Run { reading, stderr, .. } = match ending {
+            Ok(shrunk) => &shrunk.run,
+            Err(run) => run,
+        };
         Self {
             outcome: reading.outcome,
-            class: None,
-            reason: reading.reason,
-            case: case.clone(),
-            minimality: None,
-            evaluations: 0,
+            class: shrunk.and(reading.class.clone()),
+            reason: reading.reason.clone().filter(|_| shrunk.is_none()),
+            case: shrunk.map_or(proposed, |shrunk| &shrunk.case).clone(),
+            minimality: shrunk.map(|shrunk| shrunk.minimality),
+            evaluations: shrunk.map_or(0, |shrunk| shrunk.spent.evaluations),
             semantic_id: None,
             artifact_id: None,
+            least_aperture: shrunk.and_then(|shrunk| shrunk.least_aperture.clone()),
+            sandboxed: bench.is_sandboxed(),
+            stderr: stderr.clone(),
         }
     }
-}
-
-/// What a witness gives on its own instance today.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Replayed {
-    /// The reading.
-    #[serde(flatten)]
-    pub reading: Reading,
-    /// Whether it is the one that was admitted, byte for byte.
-    pub reproduced: bool,
-}
-
-pub(super) fn as_authority(ledger: &Ledger, record: &impl Record) -> Transaction {
-    Transaction::from(record).by(&ledger.acting_as(ADMISSION_AUTHORITY))
-}
-
-/// Installs a property instance, under the admission authority. Returns its receipt, or `None` if it is installed.
-///
-/// # Errors
-///
-/// Those of [`Ledger::commit`].
-pub fn install(ledger: &Ledger, instance: &Instance) -> Result<Option<Receipt>> {
-    commit_once(ledger, as_authority(ledger, instance), |all: &Witnesses| all.instance(instance.id()).is_ok())
-}
-
-/// Records a proposal, which anyone may do. Returns its receipt, or `None` if it exists.
-///
-/// # Errors
-///
-/// Those of [`Ledger::commit`].
-pub fn propose(ledger: &Ledger, proposal: &Proposal) -> Result<Option<Receipt>> {
-    commit_once(ledger, proposal, |all: &Witnesses| all.has_proposal(proposal.id()))
 }
 
 /// Records a proposal, reproduces it, shrinks it, replays it on fresh hosts and, if all agree, admits it.
@@ -95,67 +85,132 @@ pub fn propose(ledger: &Ledger, proposal: &Proposal) -> Result<Option<Receipt>> 
 /// [`Error::Refused`](crate::Error::Refused) if the ledger is open under another authority than the
 /// admission's, and those of [`Ledger::commit`]. A case that is not admitted is no error.
 pub fn submit(access: &impl Access, hosts: &Hosts<'_>, proposal: &Proposal) -> Result<Submission> {
-    let bench = access.with(|ledger| {
+    submit_with(access, hosts, proposal, &[])
+}
+
+/// Those of `further_cases` that fail in the same class are kept with the witness.
+pub(crate) fn submit_with(
+    access: &impl Access,
+    hosts: &Hosts<'_>,
+    proposal: &Proposal,
+    further_cases: &[Case],
+) -> Result<Submission> {
+    if further_cases.len() > MOST_FURTHER_CASES || further_cases.iter().any(|case| case.text().len() > LARGEST_STEP) {
+        let kib = LARGEST_STEP >> 10;
+        return Err(Error::invalid(format_args!(
+            "there are at most {MOST_FURTHER_CASES} further cases, each of at most {kib} KiB"
+        )));
+    }
+    let (bench, keeps_findings) = access.with(|ledger| {
         check_may_admit(ledger)?;
         let instance = ledger.query(|all: &Witnesses| all.instance(proposal.instance).cloned())??;
         let bench = hosts.prepare_in(ledger, instance)?;
         propose(ledger, proposal)?;
-        Ok(bench)
+        Ok((bench, has_second_version(ledger)?))
     })?;
-    let shrunk = match reproduce(&bench, &proposal.case) {
-        Ok(shrunk) => shrunk,
-        Err(reading) => return Ok(Submission::unadmitted(reading, &proposal.case)),
+    let ending = match reproduce(&bench, &proposal.case) {
+        Ok(shrunk) if shrunk.case.unsorted_text().is_some() && !keeps_findings => {
+            let reason = format!("it fails only with its keys in this order, and to record that needs {UPGRADE}");
+            Err(Box::new(Run { reading: Reading::obstructed(reason), ..shrunk.run }))
+        }
+        ending => ending,
+    };
+    let submission = Submission::of(&ending, &proposal.case, &bench);
+    let Ok(shrunk) = ending else {
+        if keeps_findings {
+            access.with(|ledger| admit_nothing(ledger, proposal.id(), &submission))?;
+        }
+        return Ok(submission);
     };
     let admitted = admission_of(&shrunk, proposal, &bench.instance);
+    let findings = keeps_findings.then(|| findings_of(shrunk, &bench, further_cases));
     let is_admitted = |all: &Witnesses| all.has_artifact(admitted.semantic_id, admitted.artifact_id);
-    access.with(|ledger| commit_once(ledger, as_authority(ledger, &admitted), is_admitted))?;
-    Ok(Submission {
-        outcome: shrunk.run.reading.outcome,
-        class: shrunk.run.reading.class,
-        reason: None,
-        case: shrunk.case,
-        minimality: Some(shrunk.minimality),
-        evaluations: shrunk.spent.evaluations,
-        semantic_id: Some(admitted.semantic_id),
-        artifact_id: Some(admitted.artifact_id),
-    })
+    access.with(|ledger| {
+        commit_once(ledger, with_any(as_authority(ledger, &admitted), findings.as_ref()), is_admitted)
+    })?;
+    Ok(Submission { semantic_id: Some(admitted.semantic_id), artifact_id: Some(admitted.artifact_id), ..submission })
 }
 
-fn check_may_admit(ledger: &Ledger) -> Result<()> {
-    let writer = ledger.acting_as(ADMISSION_AUTHORITY);
-    let name = writer.name();
-    require!(
-        name == ADMISSION_AUTHORITY,
-        NOT_AUTHORISED,
-        about name,
-        "{name:?} may propose, and only the authority {ADMISSION_AUTHORITY:?} admits"
-    );
-    Ok(())
+/// All of a campaign but its records.
+#[cfg(feature = "ops")]
+pub(super) fn dry_run(bench: &Bench<'_, '_>, case: &Case) -> Submission {
+    Submission::of(&reproduce(bench, case), case, bench)
 }
 
-/// The shrunk case, or the reading that stands in the way.
-fn reproduce(bench: &Bench<'_, '_>, case: &Case) -> Result<Shrunk, Reading> {
+fn reproduce(bench: &Bench<'_, '_>, case: &Case) -> Ending {
+    let start = first_violation(bench, case)?;
+    // An enumeration is a certificate, and so must not rest on what a process remembers.
+    if let Some(process) = bench.persistent().filter(|_| bench.instance.alphabet.is_empty())
+        && let shrunk = shrink(bench, Some(process), start.clone())
+        // A program that waits for the end of its input times out at once.
+        && shrunk.minimality != Minimality::ExternallyInterrupted
+        && let Ok(shrunk) = confirmed(bench, shrunk)
+    {
+        return Ok(shrunk);
+    }
+    check_repeats(bench, &start, EARLY_REPLAYS)?;
+    confirmed(bench, shrink(bench, None, start))
+}
+
+/// Runs the case just as it was submitted. It goes on with sorted keys if that changes nothing, so that finders agree.
+fn first_violation(bench: &Bench<'_, '_>, case: &Case) -> Ending {
     let first = bench.evaluate(case);
-    let Some(class) = bench.class_of(&first).map(str::to_owned) else { return Err(first.reading) };
-    check_repeats(bench, case, &first, EARLY_REPLAYS)?;
-    let shrunk = shrink(bench, case.clone(), first, class);
-    check_repeats(bench, &shrunk.case, &shrunk.run, REPLAYS)?;
+    let Some(violation) = bench.violation_in(&first) else { return Err(Box::new(first)) };
+    if case.unsorted_text().is_some() {
+        let sorted = bench.evaluate(&case.sorted());
+        if bench.shows(&sorted, &violation) {
+            return Ok(Shrunk::new(case.sorted(), sorted, violation));
+        }
+    }
+    Ok(Shrunk::new(case.clone(), first, violation))
+}
+
+fn confirmed(bench: &Bench<'_, '_>, shrunk: Shrunk) -> Ending {
+    if shrunk.run.is_crash_or_hang && shrunk.case.text() == r#"{"actions":[]}"# {
+        let reason = format!("it crashes or hangs with no actions too, so its set-up is broken: {}", shrunk.run.stderr);
+        return Err(Box::new(Run { reading: Reading::fault(reason), ..shrunk.run }));
+    }
+    let aperture = shrunk.least_aperture.as_ref().unwrap_or(&bench.instance.aperture);
+    check_repeats(&bench.narrowed(aperture), &shrunk, REPLAYS)?;
     Ok(shrunk)
 }
 
-fn check_repeats(bench: &Bench<'_, '_>, case: &Case, expected: &Run, times: u32) -> Result<(), Reading> {
-    match (0..times).map(|_| bench.evaluate(case)).find(|run| run != expected) {
+fn check_repeats(bench: &Bench<'_, '_>, expected: &Shrunk, times: u32) -> Result<(), Box<Run>> {
+    match (0..times).map(|_| bench.evaluate(&expected.case)).find(|run| run.digest != expected.run.digest) {
         None => Ok(()),
-        Some(other) if other.failure.is_some() => Err(other.reading),
-        Some(_) => Err(Reading::fault("the case is flaky: a fresh host gave another reading")),
+        Some(other) if other.failure.is_some() => Err(Box::new(other)),
+        Some(other) => Err(Box::new(Run {
+            reading: Reading::fault("the case is flaky: a fresh host gave another reading"),
+            ..other
+        })),
+    }
+}
+
+fn admit_nothing(ledger: &Ledger, proposal: Digest, submission: &Submission) -> Result<()> {
+    let Submission { outcome, reason, sandboxed, .. } = submission.clone();
+    let unadmitted = Unadmitted { proposal, outcome, reason, sandboxed };
+    let is_recorded = |all: &Witnesses| {
+        all.proposals.get(&proposal).is_some_and(|proposed| proposed.unadmitted.as_ref() == Some(&unadmitted))
+    };
+    commit_once(ledger, as_authority(ledger, &unadmitted), is_recorded).map(drop)
+}
+
+fn findings_of(shrunk: Shrunk, bench: &Bench<'_, '_>, further_cases: &[Case]) -> Findings {
+    let failing = further_cases.iter().filter(|case| bench.shows(&bench.evaluate(case), &shrunk.violation));
+    Findings {
+        sandboxed: bench.is_sandboxed(),
+        key_order: shrunk.case.unsorted_text().map(String::from),
+        other_cases: failing.chain(&shrunk.steps).map(|case| case.text().into()).collect(),
+        least_aperture: shrunk.least_aperture,
+        stderr: shrunk.run.stderr,
     }
 }
 
 fn admission_of(shrunk: &Shrunk, proposal: &Proposal, instance: &Instance) -> Admitted {
     let counterexample = Counterexample {
-        instance: proposal.instance,
-        case: shrunk.case.clone(),
-        class: shrunk.class.clone(),
+        instance: shrunk.least_aperture.as_ref().map_or(proposal.instance, |least| instance.narrowed(least).id()),
+        case: shrunk.case.sorted(),
+        class: shrunk.violation.class.clone(),
         coordinate: shrunk.run.reading.coordinate.clone(),
     };
     let envelope = Envelope {
@@ -170,21 +225,4 @@ fn admission_of(shrunk: &Shrunk, proposal: &Proposal, instance: &Instance) -> Ad
     };
     let semantic_id = counterexample.id();
     Admitted { semantic_id, artifact_id: envelope.artifact_id(semantic_id), counterexample, envelope }
-}
-
-/// Runs a witness on its own instance again, and writes nothing.
-///
-/// # Errors
-///
-/// [`Error::Invalid`](crate::Error::Invalid) if there is no such witness, and those of [`Reader::replay`].
-pub fn replay(reader: &Reader, hosts: &Hosts<'_>, witness: Digest) -> Result<Replayed> {
-    let (found, bench) = reader.without_cache().look(|state| -> Result<_> {
-        let all = state.get::<Witnesses>()?;
-        let found = all.witness(witness)?.clone();
-        let instance = all.instance(found.counterexample.instance)?.clone();
-        Ok((found, hosts.prepare(reader, state, instance)?))
-    })?;
-    let run = bench.evaluate(&found.counterexample.case);
-    let reproduced = found.artifacts.iter().any(|artifact| artifact.envelope.reading == run.digest);
-    Ok(Replayed { reading: run.reading, reproduced })
 }

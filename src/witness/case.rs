@@ -1,13 +1,17 @@
 use std::str::FromStr;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 
+use crate::json::Tree;
 use crate::{Error, Json, Result};
 
 const LARGEST: usize = 4 << 20;
 
 /// An experiment on a subject: a JSON object with a list of `actions`, of at most 4 MiB.
+///
+/// One that is parsed remembers the order of its keys, for a program to get. That is no part of its identity.
 ///
 /// ```
 /// use sealbook::witness::Case;
@@ -16,9 +20,12 @@ const LARGEST: usize = 4 << 20;
 /// assert_eq!(case, Case::of(&["deposit", "withdraw"])?);
 /// # Ok::<(), sealbook::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Json")]
-pub struct Case(pub(super) Json);
+#[derive(Debug, Clone)]
+pub struct Case {
+    json: Json,
+    /// The same with its keys as they were written, if that was not sorted.
+    written: Option<String>,
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with `actions`")]
@@ -42,11 +49,57 @@ impl Case {
     ///
     /// If one is not an `A`, as may happen while a case shrinks.
     pub fn actions<A: serde::de::DeserializeOwned>(&self) -> Result<Vec<A>> {
-        self.0.to().map(|Actions { actions }| actions)
+        self.json.to().map(|Actions { actions }| actions)
     }
 
     pub(super) fn len(&self) -> usize {
         self.actions::<IgnoredAny>().map_or(0, |actions| actions.len())
+    }
+
+    /// What a program gets.
+    pub(super) fn text(&self) -> &str {
+        self.written.as_deref().unwrap_or(self.json.as_str())
+    }
+
+    /// Its text, if the keys in that are not sorted.
+    pub(super) fn unsorted_text(&self) -> Option<&str> {
+        self.written.as_deref()
+    }
+
+    pub(super) fn sorted(&self) -> Self {
+        Self { json: self.json.clone(), written: None }
+    }
+
+    pub(super) fn tree(&self) -> Tree {
+        self.written.as_ref().and_then(|text| Tree::as_written(text).ok()).unwrap_or_else(|| self.json.tree())
+    }
+
+    /// The case that a changed copy of this one's tree stands for.
+    pub(super) fn changed_to(&self, tree: &Tree) -> Result<Self> {
+        if self.written.is_some() { tree.text().parse() } else { tree.json().try_into() }
+    }
+}
+
+impl PartialEq for Case {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+}
+
+impl Eq for Case {}
+
+impl Serialize for Case {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Case {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        if from.is_human_readable() {
+            return Box::<RawValue>::deserialize(from)?.get().parse().map_err(de::Error::custom);
+        }
+        Json::deserialize(from)?.try_into().map_err(de::Error::custom)
     }
 }
 
@@ -57,8 +110,8 @@ impl TryFrom<Json> for Case {
         if json.as_str().len() > LARGEST {
             return Err(Error::Invalid("a case is at most 4 MiB".into()));
         }
-        let case = Self(json);
-        if !case.0.as_str().starts_with('{') || case.actions::<IgnoredAny>().is_err() {
+        let case = Self { json, written: None };
+        if !case.text().starts_with('{') || case.actions::<IgnoredAny>().is_err() {
             return Err(Error::Invalid("a case is a JSON object whose `actions` is a list".into()));
         }
         Ok(case)
@@ -84,13 +137,15 @@ impl schemars::JsonSchema for Case {
 impl FromStr for Case {
     type Err = Error;
 
-    fn from_str(json: &str) -> Result<Self> {
-        json.parse::<Json>()?.try_into()
+    fn from_str(text: &str) -> Result<Self> {
+        let sorted = Self::try_from(text.parse::<Json>()?)?;
+        let written = Some(Tree::as_written(text)?.text()).filter(|written| written != sorted.text());
+        Ok(Self { written, ..sorted })
     }
 }
 
 impl std::fmt::Display for Case {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
+        f.pad(self.text())
     }
 }

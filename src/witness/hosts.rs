@@ -14,14 +14,21 @@ pub trait Host {
 #[derive(Default)]
 pub struct Hosts<'a> {
     allow_exec: bool,
+    sandbox: bool,
     factories: Vec<(HostIdentity, Box<Evaluate<'a>>)>,
 }
 
 impl<'a> Hosts<'a> {
-    /// Lets retained programs run. They are not sandboxed.
+    /// Lets retained programs run, with all the rights of this process.
     #[must_use]
     pub fn allow_exec(self) -> Self {
         Self { allow_exec: true, ..self }
+    }
+
+    /// Lets retained programs run, and only in the [sandbox](crate::program#the-sandbox). Rust hosts are not confined.
+    #[must_use]
+    pub fn sandbox(self) -> Self {
+        Self { allow_exec: true, sandbox: true, ..self }
     }
 
     /// Adds the way to build a fresh host of this identity. Hosts should share no state.
@@ -35,10 +42,13 @@ impl<'a> Hosts<'a> {
     pub(super) fn prepare(&self, reader: &Reader, state: &State, instance: Instance) -> Result<Bench<'_, 'a>> {
         let source = match &instance.program {
             Some(_) if !self.allow_exec => {
-                return Err(Error::invalid("a retained program runs only with --allow-exec, or `Hosts::allow_exec`"));
+                return Err(Error::invalid(
+                    "a retained program runs only with --sandbox or --allow-exec, or their like in `Hosts`",
+                ));
             }
             Some(program) => match program.load(reader, state) {
                 Err(error @ Error::Unavailable { .. }) => Source::Missing(error.to_string()),
+                loaded if self.sandbox => Source::Program(loaded?.sandboxed()?),
                 loaded => Source::Program(loaded?),
             },
             None => match self.factories.iter().find(|(identity, _)| Some(identity) == instance.host.as_ref()) {

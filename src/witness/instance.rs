@@ -1,4 +1,4 @@
-//! Property instances, and how one succeeds another.
+//! Property instances.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +12,7 @@ use crate::program::Program;
 use crate::{Digest, Json, Refusal};
 
 const INSTANCE: Domain = Domain::new("sealbook property instance");
+const WITH_TERMS: Domain = Domain::new("sealbook instance with terms");
 
 /// One property, bound to all that its meaning depends on. Any change makes another instance.
 ///
@@ -44,7 +45,7 @@ pub struct Instance {
     pub basis: Option<Json>,
     /// Who observes.
     pub observer: Option<String>,
-    /// What the observer may see. Shrinking never changes it.
+    /// What the observer may see. Shrinking narrows it only under [`Terms::any_aperture`].
     pub aperture: BTreeSet<String>,
     /// What the case may do. Like the three above, it is handed to the evaluator, which applies it.
     pub rights: BTreeSet<String>,
@@ -54,6 +55,31 @@ pub struct Instance {
     pub enforcement: Posture,
     /// Every action that there is, if they are few. A witness may then be exhaustively minimal.
     pub alphabet: BTreeSet<Json>,
+    /// What `witness/2` adds. It is stored as a record of its own, and so serde leaves it out here.
+    #[serde(skip)]
+    pub terms: Terms,
+}
+
+/// The terms of an instance that need the capability `witness/2`. The default needs none.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Terms {
+    /// Whether the program answers each line of its input with a line, so that one process can serve the shrinker.
+    pub persistent: bool,
+    /// The class of violation that a run past the time-out is. Otherwise that is a runtime fault.
+    pub hang_class: Option<String>,
+    /// Likewise for a crash.
+    pub crash_class: Option<String>,
+    /// Whether the property is claimed for every part of the aperture too, so that shrinking may narrow it.
+    pub any_aperture: bool,
+}
+
+impl Terms {
+    pub(super) fn if_any(&self) -> Option<&Self> {
+        (*self != Self::default()).then_some(self)
+    }
 }
 
 /// Names the code of a Rust host, as by a commit or a version. That it is that code is asserted.
@@ -144,7 +170,10 @@ impl Instance {
 
     /// A digest of all of it.
     pub fn id(&self) -> Digest {
-        digest_of(&INSTANCE, self)
+        match self.terms.if_any() {
+            None => digest_of(&INSTANCE, self),
+            Some(terms) => digest_of(&WITH_TERMS, &(self, terms)),
+        }
     }
 
     /// Checks that it is well formed, as installing it does.
@@ -185,7 +214,22 @@ impl Instance {
                 "the subject file {path:?} is not among `files`"
             );
         }
+        self.check_terms()?;
         self.program.as_ref().map_or(Ok(()), Program::check)
+    }
+
+    fn check_terms(&self) -> Result<(), Refusal> {
+        let Terms { persistent, hang_class, crash_class, .. } = &self.terms;
+        for class in hang_class.iter().chain(crash_class) {
+            require!(self.classes.contains(class), INVALID_PROPERTY, about self.name, "the class {class:?} is not among `classes`");
+        }
+        require!(
+            self.program.is_some() || !(*persistent || hang_class.is_some() || crash_class.is_some()),
+            INVALID_PROPERTY,
+            about self.name,
+            "`persistent`, `hang_class` and `crash_class` are for a program, and not for a Rust host"
+        );
+        Ok(())
     }
 
     /// How many cases of the alphabet have fewer actions, if this one is of the alphabet.
@@ -207,43 +251,8 @@ impl Instance {
             .map_or(class, String::as_str)
     }
 
-    pub(super) fn succeeds(&self, earlier: &Self) -> bool {
-        let is_named = |named: &String| *named == earlier.name || *named == earlier.id().to_string();
-        self != earlier && (self.name == earlier.name || self.predecessor.as_ref().is_some_and(is_named))
-    }
-
-    /// This evaluator, on the subject of an earlier instance. Only that one says what the subject is.
-    pub(super) fn on_subject_of(&self, earlier: &Self) -> Self {
-        let mut control = self.clone();
-        if let (Some(ours), Some(theirs)) = (&mut control.program, &earlier.program) {
-            for (path, file) in &theirs.files {
-                if earlier.subject_files.contains(path) {
-                    ours.files.insert(path.clone(), *file);
-                }
-            }
-        }
-        if let (Some(ours), Some(theirs)) = (&mut control.host, &earlier.host) {
-            ours.subject.clone_from(&theirs.subject);
-        }
-        control
-    }
-
-    /// Whether the two differ in nothing but their names.
-    pub(super) fn is_alias_of(&self, other: &Self) -> bool {
-        *other == Self { name: other.name.clone(), predecessor: other.predecessor.clone(), ..self.clone() }
-    }
-
-    /// Whether the two differ in nothing but their names, their limits and how they shrink.
-    pub(super) fn runs_like(&self, other: &Self) -> bool {
-        let mut alike = Self { budget: other.budget, alphabet: other.alphabet.clone(), ..self.clone() };
-        if let (Some(ours), Some(theirs)) = (&mut alike.program, &other.program) {
-            ours.timeout_ms = theirs.timeout_ms;
-            ours.output_bytes = theirs.output_bytes;
-        }
-        alike.is_alias_of(other)
-    }
-
-    pub(super) fn changes_evaluator_of(&self, earlier: &Self) -> bool {
-        !self.on_subject_of(earlier).is_alias_of(earlier)
+    /// The same property, for an observer who sees no more than this.
+    pub(super) fn narrowed(&self, aperture: &BTreeSet<String>) -> Self {
+        Self { aperture: aperture.clone(), ..self.clone() }
     }
 }

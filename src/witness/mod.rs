@@ -35,7 +35,9 @@ mod bench;
 mod bridge;
 mod campaign;
 mod case;
+mod caveats;
 pub(crate) mod codes;
+mod crash;
 mod gate;
 mod hosts;
 mod instance;
@@ -45,18 +47,28 @@ mod reading;
 mod reapply;
 mod records;
 mod reducer;
+mod replay;
+mod rules;
 mod shrink;
 mod simplify;
+mod state;
+mod succession;
+mod write;
 
-pub use campaign::{Replayed, Submission, install, propose, replay, submit};
+pub use campaign::{Submission, submit};
 pub use case::Case;
 pub use gate::{Gate, GateLine};
 pub use hosts::{Host, Hosts};
-pub use instance::{Budget, HostIdentity, Instance, Posture};
+pub use instance::{Budget, HostIdentity, Instance, Posture, Terms};
 pub use reading::{Outcome, Reading};
-pub use reapply::{reapply, waive};
-pub use records::{Answer, Counterexample, Envelope, Grade, Minimality, Proposal, Reapplied, Waiver};
-pub use reducer::{Artifact, Reapplication, Witness, Witnesses};
+pub use reapply::reapply;
+pub use records::{
+    Answer, Confirmation, Control, Counterexample, Envelope, Findings, Grade, Minimality, Proposal, Reapplied, Trial,
+    Unadmitted, Waiver,
+};
+pub use replay::{Replayed, confirm, replay};
+pub use state::{Artifact, Proposed, Reapplication, Witness, Witnesses};
+pub use write::{install, propose, waive, waive_for_evaluator};
 
 /// The authority that installs, admits, reapplies and waives. Bind it to a key, and only its holder can.
 pub const ADMISSION_AUTHORITY: &str = "admission";

@@ -1,9 +1,11 @@
 //! What a ledger stores of its witnesses.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use wal_format::Domain;
 
-use super::{Budget, Case, Instance, Posture};
+use super::{Budget, Case, Instance, Outcome, Posture, Terms};
 use crate::Digest;
 use crate::domain::{digest_of, names, records};
 
@@ -56,7 +58,7 @@ names! {
 }
 
 names! {
-    /// How much a replay shows. None is independent: a defect of the evaluator is in every replay.
+    /// How much a replay shows. A defect of the evaluator is in every replay by the same evaluator.
     #[non_exhaustive]
     pub enum Grade {
         /// The same evaluator, rebuilt from retained bytes in a new directory and process.
@@ -65,6 +67,8 @@ names! {
         SameEvaluatorFreshHost = "same_evaluator_fresh_host",
         /// Likewise, and only if the very same callback is installed again.
         SameEvaluatorAmbientCallback = "same_evaluator_ambient_callback",
+        /// A second evaluator, with no file of the first, finds it too. Only a [`Confirmation`] gives this.
+        IndependentEvaluator = "independent_evaluator",
     }
 }
 
@@ -137,6 +141,63 @@ pub struct Admitted {
     pub envelope: Envelope,
 }
 
+/// What else a campaign found. It comes with the admission.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Findings {
+    /// Whether every run was in the sandbox.
+    pub sandboxed: bool,
+    /// The shrunk case as JSON, if it fails only with its keys in this order.
+    pub key_order: Option<String>,
+    /// Further cases that failed in its class, each as JSON. They are reapplied with it.
+    pub other_cases: Vec<String>,
+    /// The least of the aperture that shows the violation, if that is less than all.
+    pub least_aperture: Option<BTreeSet<String>>,
+    /// The end of what the last replay wrote to standard error.
+    pub stderr: String,
+}
+
+/// The end of a campaign that admitted nothing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Unadmitted {
+    /// What it started from.
+    pub proposal: Digest,
+    /// Any but `violated`.
+    pub outcome: Outcome,
+    /// For an obstruction or a fault: why.
+    pub reason: Option<String>,
+    /// Whether every run was in the sandbox.
+    pub sandboxed: bool,
+}
+
+/// Makes an instance the newest of its property again, as when a fix is reverted.
+#[derive(Serialize, Deserialize)]
+pub struct Reinstalled {
+    pub instance: Digest,
+}
+
+/// What a second evaluator made of a witness's case, on the witness's own subject.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Confirmation {
+    /// The witness's semantic id.
+    pub witness: Digest,
+    /// The instance that the second evaluator is from.
+    pub evaluator: Digest,
+    /// Whether it gave the witness's class on every replay.
+    pub confirmed: bool,
+    /// What it gave, or the first reading that was not that class.
+    pub outcome: Outcome,
+    /// The class, or the reason.
+    pub detail: Option<String>,
+    /// Whether every run was in the sandbox.
+    pub sandboxed: bool,
+}
+
 names! {
     /// What a successor makes of a witness.
     pub enum Reapplied {
@@ -179,6 +240,36 @@ pub struct Answer {
     pub detail: Option<String>,
 }
 
+names! {
+    /// What the successor's evaluator made of the old subject.
+    #[non_exhaustive]
+    pub enum Control {
+        /// It found the violation there.
+        Found = "found",
+        /// It did not.
+        NotFound = "not_found",
+        /// It did so only without the subject files that the successor adds.
+        HiddenByAddedFiles = "hidden_by_added_files",
+        /// It was not asked, or the old subject is not at hand.
+        NotRun = "not_run",
+    }
+}
+
+/// How a reapplication came to its answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Trial {
+    /// Whether every run was in the sandbox.
+    pub sandboxed: bool,
+    /// How many other cases the witness had: the proposed ones, and those of its findings.
+    pub other_cases: u32,
+    /// How many of those were obstructed, or failed in another class, which may hide this one.
+    pub unjudged: u32,
+    /// What the old subject gave.
+    pub control: Control,
+}
+
 /// The stored form is private, so that only a reapplication writes one.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
@@ -197,6 +288,10 @@ pub struct Waiver {
     pub reason: String,
 }
 
+/// Follows a waiver that also holds for later successors with the same evaluator, where that cannot judge the old subject.
+#[derive(Serialize, Deserialize)]
+pub struct ForEvaluator {}
+
 records! {
     pub enum WitnessRecord {
         128 "witness_instance" Instance
@@ -205,5 +300,12 @@ records! {
         131 "witness_reapplying" Reapplying
         132 "witness_reapplied" Answered
         133 "witness_waiver" Waiver
+        134 "witness_terms" Terms
+        135 "witness_reinstalled" Reinstalled
+        136 "witness_findings" Findings
+        137 "witness_trial" Trial
+        138 "witness_unadmitted" Unadmitted
+        139 "witness_confirmation" Confirmation
+        140 "witness_for_evaluator" ForEvaluator
     }
 }

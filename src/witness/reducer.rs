@@ -1,365 +1,263 @@
-//! The rules for instances, witnesses, reapplications and waivers.
+//! The two versions of the capability, and what each transaction does to the state.
 
-use std::collections::BTreeMap;
+use serde::Serialize;
+use wal_format::Domain;
 
-use serde::{Deserialize, Serialize};
-
-use super::codes::NOT_A_SUCCESSOR;
-use super::records::{Admitted, Answered, Reapplying, WitnessRecord};
+use super::records::{Admitted, Answered, ForEvaluator, Reapplying, Reinstalled, WitnessRecord};
+use super::state::Installed;
 use super::{
-    ADMISSION_AUTHORITY, Answer, Counterexample, Envelope, Grade, Instance, Minimality, Posture, Proposal, Reapplied,
-    Waiver,
+    ADMISSION_AUTHORITY, Answer, Artifact, Confirmation, Findings, Instance, Outcome, Proposal, Proposed,
+    Reapplication, Terms, Trial, Unadmitted, Waiver, Witness, Witnesses,
 };
-use crate::domain::{check_name, require};
-use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, UNKNOWN_REFERENCE};
-use crate::ledger::Apart;
-use crate::{Capability, Context, Digest, Error, Grammar, Reducer, Refusal, Result, Subjects};
+use crate::domain::{digest_of, require};
+use crate::error::code::INVALID_RECORD;
+use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal};
 
-/// A ledger's property instances, and the witnesses against them. Nothing is ever removed.
-///
-/// ```
-/// use sealbook::witness::{self, HostIdentity, Instance, Witnesses};
-///
-/// # let directory = tempfile::tempdir()?;
-/// let ledger = sealbook::Options::built_in().create(directory.path())?;
-/// let instance = Instance::of_host("sums fit", ["overflow"], HostIdentity::new("sum check 1", "adder 1"));
-/// witness::install(&ledger, &instance)?;
-/// let gate = ledger.read(|all: &Witnesses| all.gate(&[instance.id()]))??;
-/// assert!(gate.passed); // no witness stands against it
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Witnesses {
-    instances: Subjects<Digest, Installed>,
-    proposals: Subjects<Digest, Proposed>,
-    witnesses: Apart<BTreeMap<Digest, Witness>>,
+const QUESTION: Domain = Domain::new("sealbook witness question");
+
+/// The version of the capability that brought terms, findings and trials.
+pub(super) const SECOND_VERSION: u32 = 2;
+
+/// The records of one transaction, put together.
+#[allow(clippy::large_enum_variant, reason = "it lives for one transaction")]
+pub enum Step {
+    Install(Instance),
+    Reinstall(Reinstalled),
+    Propose(Proposal),
+    Admit(Admitted, Option<Findings>),
+    AdmitNothing(Unadmitted),
+    Reapply(Reapplying),
+    Answer(Answer, Option<Trial>),
+    Waive(Waiver),
+    WaiveForEvaluator(Waiver),
+    Confirm(Confirmation),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Installed {
-    seq: u64,
-    instance: Instance,
-}
-
-/// A proposal without its case, which stays in the log.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct Proposed {
-    instance: Digest,
-    tool: String,
-    seed: Option<String>,
-}
-
-/// A witness, its own instance, and a successor of that.
-pub(super) struct Succession<'a> {
-    pub witness: &'a Witness,
-    pub old: &'a Instance,
-    pub new: &'a Instance,
-}
-
-/// An admitted counterexample, with all that has happened to it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Witness {
-    /// What it says.
-    pub counterexample: Counterexample,
-    /// Each admission of it.
-    pub artifacts: Vec<Artifact>,
-    /// In the order that they began.
-    pub reapplications: Vec<Reapplication>,
-    /// Its waivers.
-    pub waivers: Vec<Waiver>,
-}
-
-/// One admission.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Artifact {
-    /// A digest of the semantic id and the envelope.
-    pub artifact_id: Digest,
-    /// Who found the case.
-    pub tool: String,
-    /// With what seed.
-    pub seed: Option<String>,
-    /// How it was shrunk and replayed.
-    pub envelope: Envelope,
-    /// The transaction.
-    pub seq: u64,
-}
-
-/// A witness, put to a successor.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ops", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Reapplication {
-    /// The successor.
-    pub successor: Digest,
-    /// The transaction that began it.
-    pub started: u64,
-    /// `None` if it never finished.
-    pub answer: Option<Answer>,
-}
-
-impl Witnesses {
-    /// The instances, in the order of their installation.
-    pub fn instances(&self) -> Vec<(Digest, &Instance)> {
-        let mut all = Vec::from_iter(self.instances.iter());
-        all.sort_by_key(|(_, installed)| installed.seq);
-        all.into_iter().map(|(id, installed)| (*id, &installed.instance)).collect()
+impl Step {
+    fn of(records: Vec<WitnessRecord>) -> Result<Self, Refusal> {
+        use WitnessRecord as Is;
+        let mut records = records.into_iter();
+        Ok(match (records.next(), records.next()) {
+            (Some(Is::Instance(instance)), None) => Self::Install(instance),
+            (Some(Is::Instance(instance)), Some(Is::Terms(terms))) => {
+                require!(terms.if_any().is_some(), INVALID_RECORD, "the default terms are not stored");
+                Self::Install(Instance { terms, ..instance })
+            }
+            (Some(Is::Reinstalled(reinstalled)), None) => Self::Reinstall(reinstalled),
+            (Some(Is::Proposal(proposal)), None) => Self::Propose(proposal),
+            (Some(Is::Admitted(admitted)), None) => Self::Admit(admitted, None),
+            (Some(Is::Admitted(admitted)), Some(Is::Findings(findings))) => Self::Admit(admitted, Some(findings)),
+            (Some(Is::Unadmitted(unadmitted)), None) => Self::AdmitNothing(unadmitted),
+            (Some(Is::Reapplying(reapplying)), None) => Self::Reapply(reapplying),
+            (Some(Is::Answered(Answered(answer))), None) => Self::Answer(answer, None),
+            (Some(Is::Answered(Answered(answer))), Some(Is::Trial(trial))) => Self::Answer(answer, Some(trial)),
+            (Some(Is::Waiver(waiver)), None) => Self::Waive(waiver),
+            (Some(Is::Waiver(waiver)), Some(Is::ForEvaluator(_))) => Self::WaiveForEvaluator(waiver),
+            (Some(Is::Confirmation(confirmation)), None) => Self::Confirm(confirmation),
+            _ => return Err(INVALID_RECORD.refusal("these records make no witness transaction")),
+        })
     }
 
-    /// The witnesses, by semantic id.
-    pub fn witnesses(&self) -> &BTreeMap<Digest, Witness> {
-        &self.witnesses
-    }
-
-    /// One instance.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if there is none of that id.
-    pub fn instance(&self, id: Digest) -> Result<&Instance> {
-        self.installed(id).map_err(Error::invalid)
-    }
-
-    /// One witness.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if there is none of that semantic id.
-    pub fn witness(&self, id: Digest) -> Result<&Witness> {
-        self.admitted(id).map_err(Error::invalid)
-    }
-
-    fn installed(&self, id: Digest) -> Result<&Instance, Refusal> {
-        let unknown = || UNKNOWN_REFERENCE.refusal(format!("there is no property instance {id}")).about(id);
-        Ok(&self.instances.get(&id).ok_or_else(unknown)?.instance)
-    }
-
-    fn admitted(&self, id: Digest) -> Result<&Witness, Refusal> {
-        self.witnesses.get(&id).ok_or_else(|| UNKNOWN_REFERENCE.refusal(format!("there is no witness {id}")).about(id))
-    }
-
-    pub(super) fn has_proposal(&self, id: Digest) -> bool {
-        self.proposals.contains_key(&id)
-    }
-
-    pub(super) fn has_artifact(&self, semantic_id: Digest, artifact_id: Digest) -> bool {
-        let Some(witness) = self.witnesses.get(&semantic_id) else { return false };
-        witness.artifacts.iter().any(|artifact| artifact.artifact_id == artifact_id)
-    }
-
-    pub(super) fn succession(&self, witness: Digest, successor: Digest) -> Result<Succession<'_>, Refusal> {
-        let witness = self.admitted(witness)?;
-        let old = self.installed(witness.counterexample.instance)?;
-        let new = self.installed(successor)?;
-        require!(
-            new.succeeds(old),
-            NOT_A_SUCCESSOR,
-            about successor,
-            "{successor} is no successor of {:?}: \
-             that is another instance of the same name, or one that names it as `predecessor`",
-            old.name
-        );
-        Ok(Succession { witness, old, new })
-    }
-
-    fn check_instance(&self, instance: &Instance) -> Result<(), Refusal> {
-        instance.check()?;
-        let id = instance.id();
-        require!(!self.instances.contains_key(&id), ALREADY_EXISTS, about id, "the instance {id} is installed already");
-        Ok(())
-    }
-
-    fn check_proposal(&self, proposal: &Proposal) -> Result<(), Refusal> {
-        self.installed(proposal.instance)?;
-        for name in [&proposal.tool].into_iter().chain(&proposal.seed) {
-            check_name("a tool or a seed", name)?;
-        }
-        let id = proposal.id();
-        require!(!self.has_proposal(id), ALREADY_EXISTS, about id, "the proposal {id} exists");
-        Ok(())
-    }
-
-    fn check_admitted(&self, admitted: &Admitted) -> Result<(), Refusal> {
-        let Admitted { semantic_id, artifact_id, counterexample, envelope } = admitted;
-        let instance = self.installed(counterexample.instance)?;
-        let proposal = envelope.proposal;
-        require!(
-            self.proposals.get(&proposal).is_some_and(|proposed| proposed.instance == counterexample.instance),
-            UNKNOWN_REFERENCE,
-            about proposal,
-            "the proposal {proposal} does not exist for this instance"
-        );
-        require!(
-            *semantic_id == counterexample.id() && *artifact_id == envelope.artifact_id(*semantic_id),
-            INVALID_RECORD,
-            about semantic_id,
-            "the ids are not those of the content"
-        );
-        check_against(instance, admitted).map_err(|refusal| refusal.about(semantic_id))?;
-        require!(
-            !self.has_artifact(*semantic_id, *artifact_id),
-            ALREADY_EXISTS,
-            about artifact_id,
-            "the artifact {artifact_id} is admitted already"
-        );
-        Ok(())
-    }
-
-    fn check_answer(&self, answer: &Answer) -> Result<(), Refusal> {
-        let Succession { witness, old, new } = self.succession(answer.witness, answer.successor)?;
-        let awaits_it = |begun: &Reapplication| {
-            begun.started == answer.started && begun.successor == answer.successor && begun.answer.is_none()
-        };
-        require!(
-            witness.reapplications.iter().any(awaits_it),
-            INVALID_RECORD,
-            about answer.witness,
-            "transaction {} began no such reapplication, or it has its answer",
-            answer.started
-        );
-        if answer.outcome == Reapplied::NoLongerFalsifies {
-            require!(
-                new.enforcement == Posture::Enforced && new.classes.contains(&witness.counterexample.class),
-                INVALID_RECORD,
-                about answer.witness,
-                "the successor cannot show that"
-            );
-            require!(
-                answer.reproduces_on_old_subject.is_some() == new.changes_evaluator_of(old),
-                INVALID_RECORD,
-                about answer.witness,
-                "a changed evaluator, and no other, is tried on the old subject"
-            );
-        }
-        Ok(())
-    }
-
-    fn check_waiver(&self, waiver: &Waiver) -> Result<(), Refusal> {
-        let own_instance = self.admitted(waiver.witness)?.counterexample.instance;
-        if let Some(successor) = waiver.successor
-            && successor != own_instance
-        {
-            self.succession(waiver.witness, successor)?;
-        }
-        check_name("the reason for a waiver", waiver.reason.trim())
-    }
-
-    fn admit(&mut self, admitted: Admitted, seq: u64) {
-        let Admitted { semantic_id, artifact_id, counterexample, envelope } = admitted;
-        let Proposed { tool, seed, .. } = self.proposals.get(&envelope.proposal).cloned().unwrap_or_default();
-        let new = Witness { counterexample, artifacts: Vec::new(), reapplications: Vec::new(), waivers: Vec::new() };
-        let witness = self.witnesses.entry(semantic_id).or_insert(new);
-        witness.artifacts.push(Artifact { artifact_id, tool, seed, envelope, seq });
-    }
-
-    fn add_answer(&mut self, answer: Answer) {
-        let Some(witness) = self.witnesses.get_mut(&answer.witness) else { return };
-        if let Some(begun) = witness.reapplications.iter_mut().find(|begun| begun.started == answer.started) {
-            begun.answer = Some(answer);
+    fn needs_second_version(&self) -> bool {
+        match self {
+            Self::Install(instance) => instance.terms.if_any().is_some(),
+            Self::Admit(_, findings) => findings.is_some(),
+            Self::Answer(_, trial) => trial.is_some(),
+            Self::Reinstall(_) | Self::AdmitNothing(_) | Self::Confirm(_) | Self::WaiveForEvaluator(_) => true,
+            Self::Propose(_) | Self::Reapply(_) | Self::Waive(_) => false,
         }
     }
 }
 
-/// Whether an admission keeps to its instance's classes, guard, budget and alphabet.
-fn check_against(instance: &Instance, admitted: &Admitted) -> Result<(), Refusal> {
-    let Counterexample { class, case, .. } = &admitted.counterexample;
-    let envelope = &admitted.envelope;
-    require!(
-        instance.classes.contains(class) && instance.canonical(class) == class,
-        INVALID_RECORD,
-        "the class {class:?} is not a declared one"
-    );
-    require!(
-        instance.enforcement == Posture::Enforced && envelope.posture == Posture::Enforced,
-        INVALID_RECORD,
-        "a guard that was switched off proves nothing"
-    );
-    let grade = Grade::of(instance);
-    require!(
-        envelope.grade == grade && envelope.replays > 0,
-        INVALID_RECORD,
-        "the certificate needs a fresh replay, and the grade {grade}"
-    );
-    require!(instance.budget.covers(envelope.spent), INVALID_RECORD, "shrinking went over its budget");
-    let fits_its_certificate = match envelope.minimality {
-        Minimality::ExhaustivelyMinimal => {
-            envelope.enumerated.is_some() && envelope.enumerated == instance.cases_shorter_than(case)
-        }
-        _ => envelope.enumerated.is_none(),
-    };
-    require!(fits_its_certificate, INVALID_RECORD, "`exhaustively_minimal` goes with an enumeration certificate");
-    Ok(())
+/// What the state's digest covers. Until the second version is used, it is what the first one's covered.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Summary<First, Second> {
+    First(First),
+    Both(First, Second),
 }
 
 impl Reducer for Witnesses {
     const NAME: &'static str = "witness";
+    const STATE_VERSION: u32 = 2;
     type Record = WitnessRecord;
-    type Change = (WitnessRecord, u64);
+    type Change = (Step, u64);
 
     fn capabilities() -> Vec<Capability<WitnessRecord>> {
         let guarded = |grammar: Grammar<_>| grammar.by(ADMISSION_AUTHORITY).not_from_json();
-        vec![
-            Capability::version(1)
-                .transaction(guarded(Grammar::new(128, "witness_install").one::<Instance>()))
+        let install = || Grammar::new(128, "witness_install").one::<Instance>();
+        let admit = || Grammar::new(130, "witness_admit").one::<Admitted>();
+        let answer = || Grammar::new(132, "witness_answer").one::<Answered>();
+        let waive = || Grammar::new(133, "witness_waive").one::<Waiver>();
+        let in_both = |version| {
+            Capability::version(version)
                 .transaction(Grammar::new(129, "witness_propose").one::<Proposal>())
-                .transaction(guarded(Grammar::new(130, "witness_admit").one::<Admitted>()))
                 .transaction(guarded(Grammar::new(131, "witness_reapply").one::<Reapplying>()))
-                .transaction(guarded(Grammar::new(132, "witness_answer").one::<Answered>()))
-                .transaction(guarded(Grammar::new(133, "witness_waive").one::<Waiver>())),
+        };
+        vec![
+            in_both(1)
+                .transaction(guarded(install()))
+                .transaction(guarded(admit()))
+                .transaction(guarded(answer()))
+                .transaction(guarded(waive())),
+            in_both(SECOND_VERSION)
+                .transaction(guarded(install().optional::<Terms>()))
+                .transaction(guarded(admit().optional::<Findings>()))
+                .transaction(guarded(answer().optional::<Trial>()))
+                .transaction(guarded(waive().optional::<ForEvaluator>()))
+                .transaction(guarded(Grammar::new(135, "witness_reinstall").one::<Reinstalled>()))
+                .transaction(guarded(Grammar::new(138, "witness_admit_nothing").one::<Unadmitted>()))
+                .transaction(guarded(Grammar::new(139, "witness_confirm").one::<Confirmation>())),
         ]
     }
 
     fn check(&self, records: Vec<WitnessRecord>, context: &Context<'_>) -> Result<Self::Change, Refusal> {
-        let Some(record) = records.into_iter().next() else {
-            return Err(INVALID_RECORD.refusal("a witness transaction holds one record"));
-        };
-        match &record {
-            WitnessRecord::Instance(instance) => self.check_instance(instance)?,
-            WitnessRecord::Proposal(proposal) => self.check_proposal(proposal)?,
-            WitnessRecord::Admitted(admitted) => self.check_admitted(admitted)?,
-            WitnessRecord::Reapplying(Reapplying { witness, successor }) => {
+        let step = Step::of(records)?;
+        match &step {
+            Step::Install(instance) => self.check_instance(instance)?,
+            Step::Reinstall(reinstalled) => self.check_reinstalled(reinstalled)?,
+            Step::Propose(proposal) => self.check_proposal(proposal)?,
+            Step::Admit(admitted, findings) => self.check_admitted(admitted, findings.as_ref())?,
+            Step::AdmitNothing(unadmitted) => self.check_unadmitted(unadmitted)?,
+            Step::Reapply(Reapplying { witness, successor }) => {
                 self.succession(*witness, *successor)?;
             }
-            WitnessRecord::Answered(Answered(answer)) => self.check_answer(answer)?,
-            WitnessRecord::Waiver(waiver) => self.check_waiver(waiver)?,
+            Step::Answer(answer, trial) => self.check_answer(answer, trial.as_ref())?,
+            Step::Waive(waiver) => self.check_waiver(waiver)?,
+            Step::WaiveForEvaluator(waiver) => {
+                require!(waiver.successor.is_some(), INVALID_RECORD, about waiver.witness, "name the instance whose evaluator is meant");
+                self.check_waiver(waiver)?;
+            }
+            Step::Confirm(confirmation) => self.check_confirmation(confirmation)?,
         }
-        Ok((record, context.seq))
+        Ok((step, context.seq))
     }
 
     fn summary(&self) -> impl Serialize {
         let mut witnesses = Vec::new();
-        for (id, witness) in self.witnesses() {
-            let artifact_ids: Vec<_> = witness.artifacts.iter().map(|artifact| artifact.artifact_id).collect();
-            witnesses.push((id, artifact_ids, &witness.reapplications, &witness.waivers));
+        let mut details = Vec::new();
+        for (id, Witness { artifacts, reapplications, waivers, confirmations, evaluator_waivers, .. }) in
+            self.witnesses()
+        {
+            let artifact_ids = Vec::from_iter(artifacts.iter().map(|artifact| artifact.artifact_id));
+            let answers =
+                Vec::from_iter(reapplications.iter().map(|begun| (begun.successor, begun.started, &begun.answer)));
+            witnesses.push((id, artifact_ids, answers, waivers));
+            let findings = Vec::from_iter(artifacts.iter().map(|artifact| &artifact.findings));
+            details.push((
+                findings,
+                Vec::from_iter(reapplications.iter().map(|begun| begun.trial)),
+                confirmations,
+                evaluator_waivers,
+            ));
         }
-        (Vec::from_iter(self.instances.keys()), Vec::from_iter(self.proposals.keys()), witnesses)
+        let first = (Vec::from_iter(self.instances.keys()), Vec::from_iter(self.proposals.keys()), witnesses);
+        if !self.has_second_version {
+            return Summary::First(first);
+        }
+        let endings = self.proposals.map_each(|_, proposed| proposed.unadmitted.clone());
+        Summary::Both(first, (Vec::from_iter(self.newest.iter()), endings, details))
     }
 
-    fn apply(&mut self, (record, seq): Self::Change) {
-        match record {
-            WitnessRecord::Instance(instance) => {
-                self.instances.insert(instance.id(), Installed { seq, instance });
+    fn apply(&mut self, (step, seq): Self::Change) {
+        self.has_second_version |= step.needs_second_version();
+        match step {
+            Step::Install(instance) => {
+                let id = instance.id();
+                self.newest.insert(instance.name.clone(), id);
+                self.instances.insert(id, Installed { seq, instance });
             }
-            WitnessRecord::Proposal(proposal) => {
+            Step::Reinstall(Reinstalled { instance: id }) => {
+                if let Some(installed) = self.instances.get(&id) {
+                    self.newest.insert(installed.instance.name.clone(), id);
+                }
+            }
+            Step::Propose(proposal) => {
                 let id = proposal.id();
-                let Proposal { instance, tool, seed, .. } = proposal;
-                self.proposals.insert(id, Proposed { instance, tool, seed });
+                let Proposal { instance, case, tool, seed } = proposal;
+                self.proposals.insert(id, Proposed { instance, case: case.sorted(), tool, seed, unadmitted: None });
+                self.keep_open(id);
             }
-            WitnessRecord::Admitted(admitted) => self.admit(admitted, seq),
-            WitnessRecord::Reapplying(Reapplying { witness, successor }) => {
-                if let Some(witness) = self.witnesses.get_mut(&witness) {
-                    witness.reapplications.push(Reapplication { successor, started: seq, answer: None });
+            Step::Admit(admitted, findings) => self.admit(admitted, findings, seq),
+            Step::AdmitNothing(unadmitted) => self.admit_nothing(unadmitted),
+            Step::Reapply(Reapplying { witness, successor }) => {
+                let begun = Reapplication { successor, started: seq, answer: None, trial: None };
+                self.change(witness, |witness| witness.reapplications.push(begun));
+            }
+            Step::Answer(answer, trial) => self.change(answer.witness, |witness| {
+                if let Some(begun) = witness.reapplications.iter_mut().rfind(|begun| begun.started == answer.started) {
+                    begun.answer = Some(answer);
+                    begun.trial = trial;
                 }
+            }),
+            Step::Waive(waiver) => self.change(waiver.witness, |witness| witness.waivers.push(waiver)),
+            Step::WaiveForEvaluator(waiver) => self.change(waiver.witness, |witness| {
+                witness.waivers.push(waiver.clone());
+                witness.evaluator_waivers.push(waiver);
+            }),
+            Step::Confirm(confirmation) => {
+                self.change(confirmation.witness, |witness| witness.confirmations.push(confirmation));
             }
-            WitnessRecord::Answered(Answered(answer)) => self.add_answer(answer),
-            WitnessRecord::Waiver(waiver) => {
-                if let Some(witness) = self.witnesses.get_mut(&waiver.witness) {
-                    witness.waivers.push(waiver);
-                }
-            }
+        }
+    }
+}
+
+impl Witnesses {
+    fn change(&mut self, witness: Digest, change: impl FnOnce(&mut Witness)) {
+        if let Some(witness) = self.witnesses.get_mut(&witness) {
+            change(witness);
+        }
+    }
+
+    fn admit(&mut self, admitted: Admitted, findings: Option<Findings>, seq: u64) {
+        let Admitted { semantic_id, artifact_id, counterexample, envelope } = admitted;
+        let Some(Proposed { instance, tool, seed, .. }) = self.proposals.get(&envelope.proposal).cloned() else {
+            return;
+        };
+        self.settle(envelope.proposal);
+        let least_aperture = findings.as_ref().and_then(|findings| findings.least_aperture.as_ref());
+        if let (Some(least), Ok(wide)) = (least_aperture, self.installed(instance))
+            && !self.instances.contains_key(&counterexample.instance)
+        {
+            self.instances.insert(counterexample.instance, Installed { seq, instance: wide.narrowed(least) });
+        }
+        let witness = self.witnesses.entry(semantic_id).or_insert(Witness {
+            counterexample,
+            artifacts: Vec::new(),
+            reapplications: Vec::new(),
+            waivers: Vec::new(),
+            evaluator_waivers: Vec::new(),
+            confirmations: Vec::new(),
+            narrowed_from: least_aperture.map(|_| instance),
+        });
+        witness.artifacts.push(Artifact { artifact_id, tool, seed, envelope, seq, findings });
+    }
+
+    fn admit_nothing(&mut self, unadmitted: Unadmitted) {
+        match unadmitted.outcome {
+            Outcome::HoldsForCase => self.settle(unadmitted.proposal),
+            _ => self.keep_open(unadmitted.proposal),
+        }
+        if let Some(proposed) = self.proposals.get_mut(&unadmitted.proposal) {
+            proposed.unadmitted = Some(unadmitted);
+        }
+    }
+
+    /// Proposals of one case for one property ask the same question, and so a verdict on one settles them all.
+    fn question_of(&self, proposal: Digest) -> Option<Digest> {
+        let proposed = self.proposals.get(&proposal)?;
+        Some(digest_of(&QUESTION, &(&self.installed(proposed.instance).ok()?.name, &proposed.case)))
+    }
+
+    fn keep_open(&mut self, proposal: Digest) {
+        if let Some(question) = self.question_of(proposal) {
+            self.open.insert(question, proposal);
+        }
+    }
+
+    fn settle(&mut self, proposal: Digest) {
+        if let Some(question) = self.question_of(proposal) {
+            self.open.remove(&question);
         }
     }
 }

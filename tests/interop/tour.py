@@ -200,6 +200,46 @@ def witnesses(run, directory):
         run(f"witness {command}")
 
 
+def guarded(run, directory):
+    """Every record of `witness/2` and `evolve/2`, in a ledger of their own."""
+    run("init guarded --origin example.com/guarded")
+    violated, holds = (
+        f"echo '{json.dumps(one)}'" for one in [{"outcome": "violated", "class": "leak"}, {"outcome": "holds_for_case"}]
+    )
+    spec = 'command = ["sh", "check"]\nfiles = ["check", "subject"]\nsubject_files = ["subject"]\nclasses = ["leak"]\n'
+    (directory / "leak.toml").write_text(f'name = "leak"\n{spec}aperture = ["name", "salary"]\nany_aperture = true')
+    (directory / "second.toml").write_text(f'name = "second"\n{spec}')
+    (directory / "also.json").write_text('{"actions": ["look", "look"]}')
+    leaky = f"if grep -q 'look.*salary'; then echo seen >&2; {violated}; else {holds}; fi"
+    (directory / "subject").write_text(leaky)
+    (directory / "check").write_text("sh subject")
+    run("witness property guarded second.toml")
+    (directory / "check").write_text(". ./subject")
+    run("witness property guarded leak.toml")
+
+    case = '{"actions": ["wait", "look"]}'
+    run("witness submit guarded leak - --sandbox --dry-run", stdin=case)
+    run("witness submit guarded leak - --sandbox", 1, stdin='{"actions": []}')
+    witness = run("witness submit guarded leak - --sandbox --also also.json", stdin=case)["semantic_id"]
+    run(f"witness confirm guarded {witness} second --sandbox")
+    run(f"witness export guarded {witness} --output documents/leak.witness")
+    run(f"witness export guarded {witness} --folder leak")
+    run("witness reproduce documents/leak.witness --sandbox")
+    for subject, code in [(holds, 0), ("exit 1", 1), (leaky, 1)]:
+        (directory / "subject").write_text(subject)
+        run("witness check guarded leak.toml --sandbox --junit leak.xml", code)
+        if subject == "exit 1":
+            run("witness submit guarded leak - --sandbox", 3, stdin=case)
+    run(f"witness waive guarded {witness} leak --reason accepted --for-evaluator")
+    run("witness list guarded")
+    run(f"witness show guarded {witness}")
+    spec = shutil.copytree(ROOT / "examples/tune", directory / "sandboxed") / "spec.toml"
+    spec.write_text(spec.read_text().replace("children = 6", "children = 2"))
+    run("evolve run guarded sandboxed/spec.toml --sandbox")
+    run("evolve gate guarded tune --sandbox")
+    run("log guarded")
+
+
 def evolution(run, directory):
     spec = shutil.copytree(ROOT / "examples/tune", directory / "tune") / "spec.toml"
     text = spec.read_text().replace("children = 6", "children = 2")
@@ -240,7 +280,7 @@ def runner(sealbook, seen):
 def domains(run, directory, key):
     run("init domains --origin example.com/domains --segment-size 16384")
     claims(run, directory, key)
-    for domain in [terms, tags, fog, witnesses, evolution]:
+    for domain in [terms, tags, fog, witnesses, guarded, evolution]:
         domain(run, directory)
     run("replay domains")
     run("log domains")

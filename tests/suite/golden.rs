@@ -11,13 +11,14 @@ fn copy() -> Sandbox {
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1"), ".");
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/claims-2"), ".");
     sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/events-2"), ".");
+    sandbox.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/witness-2"), ".");
     sandbox
 }
 
 #[test]
 fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
     let (sandbox, mut types) = (copy(), BTreeSet::new());
-    for name in ["engine", "domains", "terms", "tags"] {
+    for name in ["engine", "domains", "terms", "tags", "guarded"] {
         let expected: Value = serde_json::from_slice(&sandbox.read(&format!("{name}.json"))).unwrap();
         let found = sandbox.json(&format!("verify {name}"), 0);
         assert_eq!((&found["status"], &found["findings"]), (&json!("ok"), &json!([])));
@@ -32,8 +33,8 @@ fn each_ledger_gives_its_transactions_and_states_and_takes_more() {
         let states = &sandbox.json(&format!("replay {name} --at {}", entries.len() - 1), 0)["states"];
         assert_eq!(*states, expected["states"]);
     }
-    // The ledger's own, and those of both versions of events and claims, FOG, witnesses and evolution.
-    assert_eq!(types.len(), 12 + 3 + 7 + 7 + 11 + 6 + 8);
+    // The ledger's own, and those of every version of events, claims, FOG, witnesses and evolution.
+    assert_eq!(types.len(), 12 + 3 + 7 + 7 + 11 + 13 + 9);
 }
 
 #[test]
@@ -53,6 +54,7 @@ fn each_document_still_checks() {
     let with_terms = run("claim verify documents/terms.json --key documents/terms.vkey");
     assert_eq!((&with_terms["anchored"], &with_terms["score"]), (&json!(true), &json!(0.5)));
     assert_eq!(sandbox.run("claim items terms tuesday --only failed --reveal").exits(0).text(), "a#1\n");
+    run("witness reproduce documents/leak.witness --sandbox");
     #[cfg(feature = "mirror")]
     {
         let url = format!("file://{}", sandbox.path("mirror").display());
@@ -112,7 +114,7 @@ fn a_stored_voucher_never_turns_false() {
     let found = sandbox.json("verify run", 0);
     assert_eq!(found["findings"], json!([]));
     assert_eq!(
-        found["vouchers"]["recomputed"], 1,
+        found["vouchers"]["recomputed"], 2,
         "the layout has changed, so add a golden voucher that has the new one"
     );
     sandbox.feed("append run --stream later", "1\n").exits(0);

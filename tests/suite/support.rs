@@ -90,7 +90,7 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, input: impl AsRef<[u8]>) -> Self {
-        let mut child = command.spawn().unwrap();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
         // A command may stop reading early.
         let feeder = std::thread::spawn(move || drop(stdin.write_all(&input)));

@@ -10,18 +10,10 @@ use sealbook::program::{Failure, Loaded};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+use crate::witness_support::{HOLDS, SHELL, VIOLATED, install, shell, submit, text, witnessed};
 
 const BANK: &str = include_str!("../../examples/bank/bank.py");
 const SPEC: &str = include_str!("../../examples/bank/property.toml");
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap().into()
-}
-
-fn install(sandbox: &Sandbox, spec: &str, files: &[(&str, &str)]) -> String {
-    files.iter().chain([&("property.toml", spec)]).for_each(|(name, text)| sandbox.write(&format!("p/{name}"), text));
-    text(&sandbox.json("witness property run p/property.toml", 0)["instance"])
-}
 
 #[test]
 fn a_bug_is_found_admitted_and_fixed_and_the_gate_notices_its_return() {
@@ -72,25 +64,6 @@ fn a_bug_is_found_admitted_and_fixed_and_the_gate_notices_its_return() {
     assert_eq!(sandbox.json(&format!("witness show run {id}"), 0)["replayable"], false);
     assert_eq!(sandbox.json(&format!("witness replay run {id} --allow-exec"), 3)["outcome"], "obstructed");
     sandbox.run("verify run").exits(0);
-}
-
-const SHELL: &str = "name = 'p'\ncommand = ['sh', 'check']\nfiles = ['check', 'subject']\nsubject_files = ['subject']\nclasses = ['bad']\n";
-const VIOLATED: &str = r#"echo '{"outcome": "violated", "class": "bad"}'"#;
-const HOLDS: &str = r#"echo '{"outcome": "holds_for_case"}'"#;
-
-fn shell(sandbox: &Sandbox, spec: &str, check: &str, subject: &str) -> String {
-    install(sandbox, spec, &[("check", check), ("subject", subject)])
-}
-
-fn submit(sandbox: &Sandbox, code: i32) -> Value {
-    sandbox.feed("witness submit run p - --allow-exec --json", r#"{"actions": [1, 2]}"#).exits(code).lines().remove(0)
-}
-
-fn witnessed() -> (Sandbox, String) {
-    let sandbox = Sandbox::with_ledger();
-    shell(&sandbox, SHELL, ". ./subject", VIOLATED);
-    let id = text(&submit(&sandbox, 0)["semantic_id"]);
-    (sandbox, id)
 }
 
 #[test]

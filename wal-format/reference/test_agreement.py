@@ -288,7 +288,9 @@ def test_not_a_ledger(tmp_path: Path) -> None:
     assert run(sys.executable, READER, tmp_path).returncode == run(SEALBOOK, "verify", tmp_path).returncode == 2
 
 
-@pytest.mark.parametrize("name", ["format-1/engine", "format-1/domains", "claims-2/terms", "events-2/tags"])
+@pytest.mark.parametrize(
+    "name", ["format-1/engine", "format-1/domains", "claims-2/terms", "events-2/tags", "witness-2/guarded"]
+)
 def test_the_golden_ledgers(name: str) -> None:
     golden = READER.parents[2] / "fixtures"
     found = agree(golden / name)

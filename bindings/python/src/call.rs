@@ -35,6 +35,7 @@ struct Side {
     /// Verifier keys, by URL.
     cosigners: BTreeMap<String, String>,
     allow_exec: bool,
+    sandbox: bool,
 }
 
 enum Message {
@@ -144,6 +145,7 @@ impl Call {
             });
         }
         caller = side.output.into_iter().fold(caller, Caller::document_to);
+        caller = if side.sandbox { caller.sandbox() } else { caller };
         Ok(if side.allow_exec { caller.allow_exec() } else { caller })
     }
 

@@ -8,6 +8,7 @@ mod steps;
 mod waiting;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
@@ -15,6 +16,12 @@ use pyo3::prelude::*;
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| sealbook::cli::run(&arguments))
+}
+
+/// A request's `spec` as JSON, with the files that its text lists.
+#[pyfunction]
+fn spec_with_files(py: Python<'_>, name: &str, text: &str, directory: PathBuf) -> PyResult<String> {
+    py.detach(|| sealbook::ops::spec_with_files(name, text, &directory)).map_err(|failure| errors::raised(py, failure))
 }
 
 #[pymodule]
@@ -30,7 +37,7 @@ mod _native {
     #[pymodule_export]
     use super::handle::Handle;
     #[pymodule_export]
-    use super::main;
-    #[pymodule_export]
     use super::steps::{Pending, Recorder, Step};
+    #[pymodule_export]
+    use super::{main, spec_with_files};
 }

@@ -11,6 +11,7 @@ use crate::claims::ops::{self, Judged};
 use crate::cli::access::{self, Reading, Signing};
 use crate::cli::exit::Outcome;
 use crate::cli::input::{self, parse_if_given};
+use crate::cli::markdown::check_one_form;
 use crate::cli::output::{Output, Text};
 use crate::cli::trust::{Cosigners, Pinned, Trust, signer};
 use crate::operation::Failure;
@@ -60,10 +61,6 @@ impl Manner {
         let describe = if self.markdown { markdown::describe } else { verdict::describe };
         Ok(move |judged: &Judged, text: &mut Text| describe(judged, rest, text))
     }
-}
-
-pub fn check_one_form(markdown: bool, out: &Output) -> Result<(), Failure> {
-    if markdown && out.is_json() { Err(Failure::usage("give --markdown or --json, and not both")) } else { Ok(()) }
 }
 
 /// Say whether the evidence is complete and sufficient, and how the assignments did

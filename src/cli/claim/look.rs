@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::markdown::{self, code};
+use super::markdown;
 use super::verdict::{IN_JSON, some_of};
 use super::words;
 use crate::claims::ops::{self, Compared, Experiments, Only, Shift, TableFormat};
 use crate::cli::access::Reading;
 use crate::cli::exit::Outcome;
 use crate::cli::input;
+use crate::cli::markdown::{check_one_form, code};
 use crate::cli::output::{Output, Text, count, write_file};
 use crate::operation::Failure;
 
@@ -113,7 +114,7 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, out: &mut Output) -> Outcome {
-        super::judge::check_one_form(self.markdown, out)?;
+        check_one_form(self.markdown, out)?;
         let describe = if self.markdown { diff_as_markdown } else { describe_diff };
         out.answer(&self.reading.caller(), ops::Compare { old: self.old, new: self.new, reveal: self.reveal }, describe)
     }

@@ -1,26 +1,11 @@
 //! A verdict or a comparison, for a CI job's summary or a pull request.
-//!
-//! Users' text stands only in code spans, where no markup, link or mention is made of it. It never stands in a table,
-//! where a bar would end even a code span.
 
 use super::words::{self, Rest, SHOWN};
 use crate::claims::ops::Judged;
 use crate::claims::{Rule, Verdict};
+use crate::cli::markdown::{self, code};
 use crate::cli::output::Text;
 use crate::cli::trust::cosigned_by;
-use crate::text::shortened;
-
-/// A comment on a pull request has a limit of its own.
-const LONGEST_TEXT: usize = 1000;
-
-/// A code span. [`Text`] spells out any line break in it.
-pub fn code(text: &str) -> String {
-    let text = shortened(text, LONGEST_TEXT);
-    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run + 1);
-    let is_padded = longest_run > 0 || text.is_empty() || text.starts_with(' ');
-    if is_padded { format!("{fence} {text} {fence}") } else { format!("{fence}{text}{fence}") }
-}
 
 /// A heading, and the first few of `total` under it.
 pub fn section(heading: &str, first: &[String], total: u64, command: Option<String>, text: &mut Text) {
@@ -56,7 +41,7 @@ pub fn describe(Judged { verdict, summary, .. }: &Judged, rest: Rest<'_>, text: 
             _ => section(reason.message, &reason.items, total, None, text),
         }
     }
-    describe_caveats(verdict, text);
+    markdown::caveats(&verdict.caveats, text);
 }
 
 fn describe_facts(verdict: &Verdict, text: &mut Text) {
@@ -82,15 +67,4 @@ fn describe_facts(verdict: &Verdict, text: &mut Text) {
     }
     fact("Anchored", if verdict.anchored { "yes" } else { "no" }.into());
     verdict.anchor_cosigned.iter().for_each(|cosignature| fact("Cosigned by", code(&cosigned_by(cosignature))));
-}
-
-fn describe_caveats(verdict: &Verdict, text: &mut Text) {
-    if !verdict.caveats.is_empty() {
-        ["", "**Caveats**", ""].into_iter().for_each(|line| text.line(line));
-    }
-    for caveat in &verdict.caveats {
-        let (own_words, users_text) = caveat.parts();
-        let users_text = users_text.map(|users_text| format!(": {}", code(users_text))).unwrap_or_default();
-        text.line(format_args!("- {}: {own_words}{users_text}", code(caveat.code)));
-    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::describe;
-use crate::cli::access::{self, AllowExec, Reading, Wait, Writing};
+use crate::cli::access::{self, Consent, Reading, Wait, Writing};
 use crate::cli::exit::Outcome;
 use crate::cli::output::Output;
 use crate::cli::{input, trust};
@@ -23,12 +23,12 @@ pub struct Gate {
     /// The run
     name: String,
     #[command(flatten)]
-    _consent: AllowExec,
+    consent: Consent,
 }
 
 impl Gate {
     pub fn run(self, out: &mut Output) -> Outcome {
-        out.answer(&self.writing.caller()?.allow_exec(), ops::Gate { name: self.name }, |gated, text| {
+        out.answer(&self.consent.given_to(self.writing.caller()?), ops::Gate { name: self.name }, |gated, text| {
             describe::receipt(&gated.receipt, text);
             text.caveats(&gated.caveats);
         })

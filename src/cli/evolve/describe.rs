@@ -13,6 +13,9 @@ pub fn summary(summary: &Summary, text: &mut Text) {
         None => text.field("best", "none has a score; `sealbook evolve lineage` says why"),
     }
     text.field("lineage", summary.lineage_digest);
+    if summary.sandboxed_evals > 0 {
+        text.field("sandboxed", count(summary.sandboxed_evals, "evaluation"));
+    }
 }
 
 pub fn lineage(whole: &WholeLineage, text: &mut Text) {

@@ -38,13 +38,17 @@ pub struct Run {
     /// How many evaluations to run at once; it changes no result
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
+    /// Run the program in the sandbox, with no network and none of your files
+    #[arg(long)]
+    sandbox: bool,
 }
 
 impl Run {
     pub fn run(self, out: &mut Output) -> Outcome {
         let request = ops::Run { spec: spec::read(&self.spec)?, threads: Some(self.threads) };
         // To name a spec is to consent to its command.
-        out.answer(&self.writing.caller()?.allow_exec(), request, describe::summary)
+        let caller = self.writing.caller()?.allow_exec();
+        out.answer(&if self.sandbox { caller.sandbox() } else { caller }, request, describe::summary)
     }
 }
 

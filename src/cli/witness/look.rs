@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::describe;
-use crate::cli::access::{AllowExec, Reading};
+use crate::cli::access::{Consent, Reading};
 use crate::cli::exit::Outcome;
 use crate::cli::output::Output;
 use crate::witness::ops;
@@ -27,7 +27,7 @@ impl Gate {
     }
 }
 
-/// List the property instances and the witnesses
+/// List the property instances, the witnesses and the open proposals
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealbook witness list run")]
 pub struct List {
@@ -37,14 +37,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, out: &mut Output) -> Outcome {
-        out.answer(&self.reading.caller(), ops::List {}, |listing, text| {
-            for listed in &listing.instances {
-                text.field("instance", format_args!("{} of {:?}", listed.instance, listed.content.name));
-            }
-            for listed in &listing.witnesses {
-                text.field("witness", describe::heading(listed));
-            }
-        })
+        out.answer(&self.reading.caller(), ops::List {}, describe::listing)
     }
 }
 
@@ -68,19 +61,19 @@ impl Show {
 ///
 /// It exits 0 if the reading is the admitted one, 1 if it is another, and 3 if there is none.
 #[derive(Args)]
-#[command(after_help = "Example:\n  sealbook witness replay run SEMANTIC_ID --allow-exec")]
+#[command(after_help = "Example:\n  sealbook witness replay run SEMANTIC_ID --sandbox")]
 pub struct Replay {
     #[command(flatten)]
     reading: Reading,
     /// The witness
     semantic_id: String,
     #[command(flatten)]
-    _consent: AllowExec,
+    consent: Consent,
 }
 
 impl Replay {
     pub fn run(self, out: &mut Output) -> Outcome {
         let request = ops::Replay { semantic_id: self.semantic_id };
-        out.answer(&self.reading.caller().allow_exec(), request, describe::replayed)
+        out.answer(&self.consent.given_to(self.reading.caller()), request, describe::replayed)
     }
 }

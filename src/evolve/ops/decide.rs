@@ -46,7 +46,7 @@ impl Operation for Gate {
             // A recorded verdict needs neither the evaluator nor the right to write.
             Ok(match all.receipt(&self.name).filter(|_| run.has_verdict()) {
                 Some(receipt) => ControlFlow::Break(receipt),
-                None => ControlFlow::Continue(spec::from_ledger(run.spec(), &reader, state)?),
+                None => ControlFlow::Continue(spec::from_ledger(run.spec(), &reader, state, caller)?),
             })
         })?;
         let search = match found {

@@ -31,7 +31,7 @@ impl Operation for Run {
     type Answer = Summary;
 
     fn run(self, caller: &Caller) -> Outcome<Summary> {
-        let search = spec::from_file(self.spec)?;
+        let search = spec::from_file(self.spec, caller)?;
         let plan = search.plan.clone();
         let announced = Mutex::new(None);
         let search = search.threads(self.threads.unwrap_or(1)).progress(|progress| {

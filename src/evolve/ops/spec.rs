@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::objectives::Objectives;
 use super::parameters::{Parameters, Space};
 use crate::evolve::{Budget, ControlVariate, Cost, Floor, Genome, Plan, ProgramEvaluator, Search, Spec, Test};
-use crate::operation::{Failure, Outcome};
+use crate::operation::{Caller, Failure, Outcome};
 use crate::program::spec::SpecFile;
 use crate::{Error, Reader, Result, State};
 
@@ -146,22 +146,27 @@ impl Keys {
     }
 }
 
-pub fn from_file<'a>(file: SpecFile) -> Outcome<ProgramSearch<'a>> {
+pub fn from_file<'a>(file: SpecFile, caller: &Caller) -> Outcome<ProgramSearch<'a>> {
     let name = file.name.clone();
     let (loaded, mut keys) = file.read::<Keys>()?;
     keys.complete_references();
     let plan = keys.plan(loaded.program.timeout_ms).map_err(|error| Failure::from(error).in_file(&name))?;
-    Ok(Search::new(plan, keys.parameters, ProgramEvaluator::new(loaded, keys.references), keys.pareto))
+    Ok(Search::new(
+        plan,
+        keys.parameters,
+        ProgramEvaluator::new(caller.confined(loaded)?, keys.references),
+        keys.pareto,
+    ))
 }
 
-pub fn from_ledger<'a>(spec: &Spec, reader: &Reader, state: &State) -> Result<ProgramSearch<'a>> {
+pub fn from_ledger<'a>(spec: &Spec, reader: &Reader, state: &State, caller: &Caller) -> Result<ProgramSearch<'a>> {
     let (Some(program), Ok(space)) = (&spec.program, spec.space.to()) else {
         let name = &spec.plan.name;
         return Err(Error::Invalid(format!(
             "the run {name:?} belongs to a Rust program, which alone can run its gate"
         )));
     };
-    let loaded = program.load(reader, state)?;
+    let loaded = caller.confined(program.load(reader, state)?)?;
     let mut references = BTreeMap::new();
     for (name, genome) in &spec.references {
         references.insert(name.clone(), genome.clone().unwrap_or_default().to()?);

@@ -23,6 +23,7 @@ pub(super) fn unavailable(failure: Failure) -> Error {
         Failure::NotStarted(cause) => cause.trim_start_matches("/bin/sh: ").to_owned(),
         other => other.to_string(),
     };
-    let reason = format!("the sandbox cannot be set up, so nothing was run; it needs Linux 6.12 with Landlock: {cause}");
+    let reason =
+        format!("the sandbox cannot be set up, so nothing was run; it needs Linux 6.12 with Landlock: {cause}");
     SANDBOX_UNAVAILABLE.refusal(reason).into()
 }

@@ -1,9 +1,10 @@
 //! The limits on all of a program's processes together. The kernel has none that an ordinary user can set.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use rustix::process::{Pid, getpgid};
+use rustix::process::Pid;
 
 pub const MEMORY_KIB: u64 = 4 << 20;
 /// Processes and threads.
@@ -31,8 +32,7 @@ impl Usage {
         let mut memory_kib = 0;
         for entry in fs::read_dir("/proc")? {
             let entry = entry?;
-            let pid = entry.file_name().to_str().and_then(|name| name.parse().ok()).and_then(Pid::from_raw);
-            if pid.is_some_and(|pid| getpgid(Some(pid)) == Ok(self.group)) {
+            if group_of(&entry.path()) == Some(self.group.as_raw_nonzero().get()) {
                 // A process that has just ended has no status, and uses nothing.
                 let status = fs::read(entry.path().join("status")).unwrap_or_default();
                 let status = String::from_utf8_lossy(&status);
@@ -46,6 +46,12 @@ impl Usage {
         }
         Ok((memory_kib > MEMORY_KIB).then(|| format!("{} GiB of memory", MEMORY_KIB >> 20)))
     }
+}
+
+/// `None` for what is no process. The group is the third field after the name, which may hold any bytes.
+fn group_of(process: &Path) -> Option<i32> {
+    let stat = fs::read(process.join("stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(2)?.parse().ok()
 }
 
 fn number_after(label: &str, status: &str) -> u64 {

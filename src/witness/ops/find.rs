@@ -1,22 +1,26 @@
 //! From what a user writes to an id.
 
 use crate::Digest;
-use crate::operation::{Failure, Outcome};
+use crate::operation::{Caller, Failure, Outcome};
 use crate::witness::Witnesses;
 
 const SHORTEST_PREFIX: usize = 6;
 
 /// The newest instance of the property with this name, or else the one whose id starts so.
 pub fn instance(all: &Witnesses, text: &str) -> Outcome<Digest> {
-    let instances = all.instances();
-    match instances.iter().rfind(|(_, instance)| instance.name == text) {
-        Some((id, _)) => Ok(*id),
-        None => by_prefix("property instance", text, instances.iter().map(|(id, _)| *id)),
+    match all.newest(text) {
+        Some(id) => Ok(id),
+        None => by_prefix("property instance", text, all.instances.keys().copied()),
     }
 }
 
 pub fn witness(all: &Witnesses, text: &str) -> Outcome<Digest> {
     by_prefix("witness", text, all.witnesses().keys().copied())
+}
+
+/// The write that follows confirms any unconfirmed transactions, so they count here too.
+pub fn before_writing<T>(caller: &Caller, find: impl FnOnce(&Witnesses) -> Outcome<T>) -> Outcome<T> {
+    caller.reader()?.with_unconfirmed().query(find)?
 }
 
 fn by_prefix(what: &str, text: &str, ids: impl Iterator<Item = Digest>) -> Outcome<Digest> {

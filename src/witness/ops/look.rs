@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::find;
+use super::{find, hosts};
 use crate::operation::{Caller, Needs, Operation, Outcome};
-use crate::witness::{self, Hosts, Instance, Replayed, Witness, Witnesses};
+use crate::witness::{self, Case, Grade, Instance, Proposed, Replayed, Terms, Witness, Witnesses};
 use crate::{Caveat, Conclusion, Digest, Error, Reader, Result, State};
 
 /// Say yes only if every witness in the ledger no longer falsifies, or is waived. It runs nothing.
@@ -47,6 +47,10 @@ pub struct Listed {
     pub property: String,
     /// Whether its program's files are all there. A Rust host is replayed only by its own program.
     pub replayable: bool,
+    /// The most that its replays show.
+    pub grade: Grade,
+    /// The cases that are reapplied with it: those that were proposed, and others that failed alike.
+    pub other_cases: Vec<Case>,
     #[serde(flatten)]
     pub witness: Witness,
 }
@@ -61,11 +65,18 @@ impl Listed {
             None | Some(Err(Error::Unavailable { .. })) => false,
             Some(Err(error)) => return Err(error),
         };
-        Ok(Self { semantic_id, property: instance.name.clone(), replayable, witness: witness.clone() })
+        Ok(Self {
+            semantic_id,
+            property: instance.name.clone(),
+            replayable,
+            grade: witness.grade(),
+            other_cases: all.other_cases(witness),
+            witness: witness.clone(),
+        })
     }
 }
 
-/// List the property instances and the witnesses.
+/// List the property instances, the witnesses and the open proposals.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct List {}
@@ -76,6 +87,16 @@ pub struct Listing {
     pub instances: Vec<ListedInstance>,
     /// In the order of their semantic ids.
     pub witnesses: Vec<Listed>,
+    /// Those whose case has neither been admitted nor seen to hold.
+    pub open_proposals: Vec<OpenProposal>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OpenProposal {
+    /// Its id.
+    pub proposal: Digest,
+    #[serde(flatten)]
+    pub content: Proposed,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -84,6 +105,8 @@ pub struct ListedInstance {
     pub instance: Digest,
     #[serde(flatten)]
     pub content: Instance,
+    /// What `witness/2` adds to it.
+    pub terms: Terms,
 }
 
 impl Operation for List {
@@ -98,9 +121,18 @@ impl Operation for List {
             let instances = all.instances().into_iter();
             Ok(Listing {
                 instances: instances
-                    .map(|(instance, content)| ListedInstance { instance, content: content.clone() })
+                    .map(|(instance, content)| ListedInstance {
+                        instance,
+                        content: content.clone(),
+                        terms: content.terms.clone(),
+                    })
                     .collect(),
                 witnesses: all.witnesses().keys().map(|&id| Listed::of(&reader, state, id)).collect::<Result<_>>()?,
+                open_proposals: all
+                    .open_proposals()
+                    .into_iter()
+                    .map(|(proposal, content)| OpenProposal { proposal, content: content.clone() })
+                    .collect(),
             })
         })
     }
@@ -145,7 +177,7 @@ impl Operation for Replay {
     fn run(self, caller: &Caller) -> Outcome<Replayed> {
         let reader = caller.reader()?;
         let semantic_id = reader.query(|all| find::witness(all, &self.semantic_id))??;
-        Ok(witness::replay(&reader, &Hosts::default().allow_exec(), semantic_id)?)
+        Ok(witness::replay(&reader, &hosts(caller), semantic_id)?)
     }
 
     fn conclusion(replayed: &Replayed) -> Conclusion {

@@ -1,15 +1,22 @@
 //! The operations on witnesses.
 
+mod check;
 mod find;
+mod folder;
+mod junit;
 mod look;
 mod property;
 mod record;
+mod travel;
 
-pub(crate) use look::{Gate, List, Listed, Replay, Show};
+pub(crate) use check::{Check, Checked};
+pub(crate) use look::{Gate, List, Listed, Listing, Replay, Show};
 pub(crate) use property::Property;
-pub(crate) use record::{Reapply, Submit, Waive};
+pub(crate) use record::{Confirm, Reapply, Submit, Waive};
+pub(crate) use travel::{Export, Exported, Reproduce, Reproduced};
 
-use crate::operation::Offered;
+use super::Hosts;
+use crate::operation::{Caller, Offered};
 
 pub(crate) fn all() -> Vec<Offered> {
     vec![
@@ -21,5 +28,14 @@ pub(crate) fn all() -> Vec<Offered> {
         Offered::operation::<List>(),
         Offered::operation::<Show>(),
         Offered::operation::<Replay>(),
+        Offered::operation::<Check>(),
+        Offered::operation::<Confirm>(),
+        Offered::operation::<Export>(),
+        Offered::operation::<Reproduce>(),
     ]
+}
+
+/// For an operation that runs programs, which its caller has therefore allowed.
+fn hosts(caller: &Caller) -> Hosts<'static> {
+    if caller.sandboxes_programs() { Hosts::default().sandbox() } else { Hosts::default().allow_exec() }
 }

@@ -1,17 +1,14 @@
-//! Admitting, reapplying and waiving.
+//! Admitting, reapplying, confirming and waiving.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::find;
-use crate::operation::{Caller, Needs, Operation, Outcome, Recorded};
-use crate::witness::{self, Answer, Case, Hosts, Proposal, Reapplied, Submission, Witnesses};
+use super::find::{self, before_writing};
+use super::hosts;
+use crate::operation::{Caller, Failure, Needs, Operation, Outcome, Recorded};
+use crate::witness::campaign::{dry_run, submit_with};
+use crate::witness::{self, Answer, Case, Confirmation, Proposal, Reapplied, Submission, Witnesses};
 use crate::{Conclusion, Digest};
-
-/// For finding ids. The write that follows confirms any unconfirmed transactions, so they count here too.
-fn before_writing<T>(caller: &Caller, find: impl FnOnce(&Witnesses) -> Outcome<T>) -> Outcome<T> {
-    caller.reader()?.with_unconfirmed().query(find)?
-}
 
 /// Reproduce a case, shrink it, and admit it as a witness. The answer is yes if a witness is admitted,
 /// no if the case holds, and otherwise inconclusive.
@@ -26,6 +23,12 @@ pub struct Submit {
     pub tool: Option<String>,
     /// The finder's seed, as provenance only.
     pub seed: Option<String>,
+    /// Up to 16 further cases that the finder saw fail. Those that fail in the same class are reapplied with the witness.
+    #[serde(default)]
+    pub also: Vec<Case>,
+    /// Record nothing. The answer is what it would have been, without ids.
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 impl Operation for Submit {
@@ -34,10 +37,19 @@ impl Operation for Submit {
     type Answer = Submission;
 
     fn run(self, caller: &Caller) -> Outcome<Submission> {
+        let hosts = hosts(caller);
+        if self.dry_run {
+            let reader = caller.reader()?;
+            let bench = reader.look(|state| -> Outcome<_> {
+                let all = state.get::<Witnesses>()?;
+                Ok(hosts.prepare(&reader, state, all.instance(find::instance(all, &self.instance)?)?.clone())?)
+            })?;
+            return Ok(dry_run(&bench, &self.case));
+        }
         let instance = before_writing(caller, |all| find::instance(all, &self.instance))?;
         let tool = self.tool.unwrap_or_else(|| "unnamed".into());
         let proposal = Proposal { instance, case: self.case, tool, seed: self.seed };
-        Ok(witness::submit(&caller.access()?, &Hosts::default().allow_exec(), &proposal)?)
+        Ok(submit_with(&caller.access()?, &hosts, &proposal, &self.also)?)
     }
 
     fn conclusion(submission: &Submission) -> Conclusion {
@@ -77,7 +89,7 @@ impl Operation for Reapply {
         let (semantic_id, successor) = before_writing(caller, |all| {
             Ok((find::witness(all, &self.semantic_id)?, find::instance(all, &self.instance)?))
         })?;
-        let answer = witness::reapply(&caller.access()?, &Hosts::default().allow_exec(), semantic_id, successor)?;
+        let answer = witness::reapply(&caller.access()?, &hosts(caller), semantic_id, successor)?;
         Ok(Answered { answer, semantic_id })
     }
 
@@ -86,6 +98,38 @@ impl Operation for Reapply {
             Reapplied::NoLongerFalsifies => Conclusion::Yes,
             Reapplied::StillFalsifies => Conclusion::No,
             Reapplied::Inapplicable | Reapplied::Obstructed => Conclusion::Inconclusive,
+        }
+    }
+}
+
+/// Have a second evaluator judge a witness's case on the witness's own subject, and record what it says. The answer
+/// is yes if it finds the same class, no if it gives another verdict, and inconclusive if it gives none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Confirm {
+    /// The witness's semantic id, or six or more of its first digits.
+    pub semantic_id: String,
+    /// The instance with the second evaluator: its id, six or more of its first digits, or a property's name for its newest.
+    pub instance: String,
+}
+
+impl Operation for Confirm {
+    const NAME: &str = "witness.confirm";
+    const NEEDS: Needs = Needs::WRITE.running_a_program();
+    type Answer = Confirmation;
+
+    fn run(self, caller: &Caller) -> Outcome<Confirmation> {
+        let (semantic_id, evaluator) = before_writing(caller, |all| {
+            Ok((find::witness(all, &self.semantic_id)?, find::instance(all, &self.instance)?))
+        })?;
+        Ok(witness::confirm(&caller.access()?, &hosts(caller), semantic_id, evaluator)?)
+    }
+
+    fn conclusion(confirmation: &Confirmation) -> Conclusion {
+        match confirmation.outcome {
+            _ if confirmation.confirmed => Conclusion::Yes,
+            witness::Outcome::HoldsForCase | witness::Outcome::Violated => Conclusion::No,
+            witness::Outcome::Obstructed | witness::Outcome::RuntimeFault => Conclusion::Inconclusive,
         }
     }
 }
@@ -101,6 +145,9 @@ pub struct Waive {
     pub instance: Option<String>,
     /// Why, for the log.
     pub reason: String,
+    /// Also let later successors with this one's evaluator pass, though it does not find the violation in the old subject.
+    #[serde(default)]
+    pub for_evaluator: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -121,7 +168,13 @@ impl Operation for Waive {
             let semantic_id = find::witness(all, &self.semantic_id)?;
             Ok((semantic_id, self.instance.map(|text| find::instance(all, &text)).transpose()?))
         })?;
-        let receipt = caller.write(|ledger| witness::waive(ledger, semantic_id, successor, &self.reason))?;
+        let receipt = match (self.for_evaluator, successor) {
+            (false, _) => caller.write(|ledger| witness::waive(ledger, semantic_id, successor, &self.reason))?,
+            (true, Some(id)) => {
+                caller.write(|ledger| witness::waive_for_evaluator(ledger, semantic_id, id, &self.reason))?
+            }
+            (true, None) => return Err(Failure::usage("name the instance whose evaluator is meant")),
+        };
         Ok(Waived { recorded: Some(receipt).into(), semantic_id })
     }
 }

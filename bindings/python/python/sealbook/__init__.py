@@ -18,6 +18,7 @@ from ._material import Material
 from ._native import __version__
 from ._operations import Operations
 from ._proofs import Proofs, check_proof, keygen
+from ._spec import read_spec
 from .errors import BadInput, CouldNotAct, Error, Inconclusive, Refused
 
 __all__ = [
@@ -45,5 +46,6 @@ __all__ = [
     "check_proof",
     "keygen",
     "open",
+    "read_spec",
     "verify_bundle",
 ]

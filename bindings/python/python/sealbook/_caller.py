@@ -23,7 +23,7 @@ class Caller:
         """With a ledger's directory or URL, which need not exist yet, or with none for operations that need none."""
         self._connection = None if ledger is None else Connection(ledger, None, None, 30.0)
         self._side: dict[str, Any] = dict.fromkeys(["output", "other_path", "mirror", "secret"])
-        self._side |= {"keeps_document": False, "allow_exec": False}
+        self._side |= {"keeps_document": False, "allow_exec": False, "sandbox": False}
 
     @classmethod
     def _through(cls, connection: Connection) -> "Self":
@@ -39,21 +39,24 @@ class Caller:
         other_path: StrPath | None = None,
         mirror: str | None = None,
         allow_exec: bool = False,
+        sandbox: bool = False,
     ) -> "Self":
         """The same operations, with what some of them need from this machine.
 
         Args:
             output: The file for a document, such as a bundle, a page, material or a new secret key.
             signing_key: The file with the key for checkpoints, cosignatures and promotions.
-            other_path: A backup's destination, the copy that a repair takes from, a cosigner's state, or the bucket
-                to move to.
+            other_path: A backup's destination, the copy that a repair takes from, a cosigner's state, the bucket
+                to move to, or the folder to export a witness to.
             mirror: The URL of the mirror to push to, restore from or verify.
             allow_exec: Lets witnesses and evolution run programs, with your rights.
+            sandbox: Lets them run programs, and only in the sandbox: with no network, and none of your files.
         """
         given = {"output": output, "secret": read_secret(signing_key), "other_path": other_path, "mirror": mirror}
         caller = copy.copy(self)
         caller._side = self._side | {name: value for name, value in given.items() if value is not None}
         caller._side["allow_exec"] |= allow_exec
+        caller._side["sandbox"] |= sandbox
         return caller
 
     def _start(self, name: str, request: dict[str, Any], **side: Any) -> _native.Call:

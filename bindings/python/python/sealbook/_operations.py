@@ -791,7 +791,14 @@ class Operations(Caller):
         return self._one("witness.property", answers.Installed, {"spec": spec})
 
     def witness_submit(
-        self, *, case: requests.Case, instance: str, seed: str | None = None, tool: str | None = None
+        self,
+        *,
+        case: requests.Case,
+        instance: str,
+        also: Sequence[requests.Case] | None = None,
+        dry_run: bool | None = None,
+        seed: str | None = None,
+        tool: str | None = None,
     ) -> answers.Submission:
         """Reproduce a case, shrink it, and admit it as a witness. The answer is yes if a witness is admitted, no
         if the case holds, and otherwise inconclusive.
@@ -800,11 +807,16 @@ class Operations(Caller):
             case: The case.
             instance: What it is said to falsify: an instance's id, six or more of its first digits, or a
                 property's name for its newest.
+            also: Up to 16 further cases that the finder saw fail. Those that fail in the same class are
+                reapplied with the witness.
+            dry_run: Record nothing. The answer is what it would have been, without ids.
             seed: The finder's seed, as provenance only.
             tool: Who found it, as provenance only. The default is `unnamed`.
         """
         return self._one(
-            "witness.submit", answers.Submission, {"case": case, "instance": instance, "seed": seed, "tool": tool}
+            "witness.submit",
+            answers.Submission,
+            {"also": also, "case": case, "dry_run": dry_run, "instance": instance, "seed": seed, "tool": tool},
         )
 
     def witness_reapply(self, *, instance: str, semantic_id: str) -> answers.Answered:
@@ -818,17 +830,23 @@ class Operations(Caller):
         """
         return self._one("witness.reapply", answers.Answered, {"instance": instance, "semantic_id": semantic_id})
 
-    def witness_waive(self, *, reason: str, semantic_id: str, instance: str | None = None) -> answers.Waived:
+    def witness_waive(
+        self, *, reason: str, semantic_id: str, for_evaluator: bool | None = None, instance: str | None = None
+    ) -> answers.Waived:
         """Let a witness through the gate, for a reason that the gate gives.
 
         Args:
             reason: Why, for the log.
             semantic_id: The witness's semantic id, or six or more of its first digits.
+            for_evaluator: Also let later successors with this one's evaluator pass, though it does not find the
+                violation in the old subject.
             instance: The successor to waive it for: its id, six or more of its first digits, or a property's
                 name for its newest. Leave it out if the property is retired.
         """
         return self._one(
-            "witness.waive", answers.Waived, {"instance": instance, "reason": reason, "semantic_id": semantic_id}
+            "witness.waive",
+            answers.Waived,
+            {"for_evaluator": for_evaluator, "instance": instance, "reason": reason, "semantic_id": semantic_id},
         )
 
     def witness_gate(self, *, instances: Sequence[str] | None = None) -> answers.Gate:
@@ -841,7 +859,7 @@ class Operations(Caller):
         return self._one("witness.gate", answers.Gate, {"instances": instances})
 
     def witness_list(self) -> answers.WitnessListing:
-        """List the property instances and the witnesses."""
+        """List the property instances, the witnesses and the open proposals."""
         return self._one("witness.list", answers.WitnessListing, {})
 
     def witness_show(self, *, semantic_id: str) -> answers.WitnessListed:
@@ -860,6 +878,49 @@ class Operations(Caller):
             semantic_id: The witness's semantic id, or six or more of its first digits.
         """
         return self._one("witness.replay", answers.WitnessReplayed, {"semantic_id": semantic_id})
+
+    def witness_check(
+        self, *, specs: Sequence[requests.SpecFile], junit: bool | None = None
+    ) -> answers.WitnessesChecked:
+        """Install properties as their files are now, reapply every witness to them, and give the gate's answer.
+
+        Args:
+            specs: The properties. One that has a witness and is left out fails the gate.
+            junit: Also give a document: the answer as JUnit XML.
+        """
+        return self._one("witness.check", answers.WitnessesChecked, {"junit": junit, "specs": specs})
+
+    def witness_confirm(self, *, instance: str, semantic_id: str) -> answers.Confirmation:
+        """Have a second evaluator judge a witness's case on the witness's own subject, and record what it says.
+        The answer is yes if it finds the same class, no if it gives another verdict, and inconclusive if it
+        gives none.
+
+        Args:
+            instance: The instance with the second evaluator: its id, six or more of its first digits, or a
+                property's name for its newest.
+            semantic_id: The witness's semantic id, or six or more of its first digits.
+        """
+        return self._one("witness.confirm", answers.Confirmation, {"instance": instance, "semantic_id": semantic_id})
+
+    def witness_export(self, *, semantic_id: str) -> answers.ExportedWitness:
+        """Give a witness as a document, which `witness.reproduce` runs with no ledger. If the caller has given a
+        second path, make a folder there instead, with the files, the input and a script that runs them. It runs
+        nothing.
+
+        Args:
+            semantic_id: The witness's semantic id, or six or more of its first digits.
+        """
+        return self._one("witness.export", answers.ExportedWitness, {"semantic_id": semantic_id})
+
+    def witness_reproduce(self, *, file: File) -> answers.Reproduced:
+        """Run an exported witness, with no ledger. The answer is yes if it gives the violation that it says, no if
+        it gives another verdict, and inconclusive if it gives none. The program inherits no variable, whatever
+        it asks for.
+
+        Args:
+            file: What `witness.export` made.
+        """
+        return self._one("witness.reproduce", answers.Reproduced, {"file": file})
 
     def evolve_run(self, *, spec: requests.SpecFile, threads: int | None = None) -> answers.Summary:
         """Run the search that a spec describes, or resume it. The answer is yes when the search has ended with a

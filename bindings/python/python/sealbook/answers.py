@@ -1545,6 +1545,8 @@ class Installed(Answer):
     """Whether the ledger had the same already. """
     instance: str
     """The instance's id. """
+    property: str
+    """Its property's name. """
     seq: int | None
     """The transaction, or null if the ledger had the same already. """
 
@@ -1577,14 +1579,20 @@ class Submission(Answer):
     """The violation's class. """
     evaluations: int
     """How many candidates shrinking evaluated. """
+    least_aperture: list[str] | None
+    """The least of the aperture that shows the violation, if that is less than all. """
     minimality: Minimality | None
     """How small it is known to be. """
     outcome: Outcome
-    """`violated` just when a witness was admitted. A flaky case is a runtime fault. """
+    """`violated` just when a witness was admitted, or in a dry run would be. A flaky case is a runtime fault. """
     reason: str | None
     """Why there is no witness, unless the case holds. """
+    sandboxed: bool
+    """Whether every run was in the sandbox. """
     semantic_id: str | None
     """The same for every tool that reaches this case. """
+    stderr: str
+    """The end of what the last run wrote to standard error. """
 
 
 Reapplied = Literal["still_falsifies", "no_longer_falsifies", "inapplicable", "obstructed"]
@@ -1629,10 +1637,16 @@ class GateLine(Answer):
 
     __slots__ = ()
 
+    changed_files: list[str]
+    """The files in which the successor differs from the witness's instance. """
+    detail: str | None
+    """The class or the reason that the last reapplication gave. """
     obstacle: str | None
     """What is in the way, if anything. """
     property: str
     """Its property. """
+    sandboxed: bool | None
+    """Whether the last reapplication was in the sandbox, if that is recorded. """
     semantic_id: str
     """The witness. """
     successor: str | None
@@ -1711,6 +1725,21 @@ class Program(Answer):
     """How long one run may take. The default is a minute. """
 
 
+class WitnessTerms(Answer):
+    """The terms of an instance that need the capability `witness/2`. The default needs none."""
+
+    __slots__ = ()
+
+    any_aperture: bool
+    """Whether the property is claimed for every part of the aperture too, so that shrinking may narrow it. """
+    crash_class: str | None
+    """Likewise for a crash. """
+    hang_class: str | None
+    """The class of violation that a run past the time-out is. Otherwise that is a runtime fault. """
+    persistent: bool
+    """Whether the program answers each line of its input with a line, so that one process can serve the shrinker. """
+
+
 class ListedInstance(Answer):
     """One property, bound to all that its meaning depends on. Any change makes another instance. ``` use
     sealbook::witness::{HostIdentity, Instance}; let of_subject = |subject| Instance::of_host("sums fit",
@@ -1722,7 +1751,7 @@ class ListedInstance(Answer):
     alphabet: list[Any]
     """Every action that there is, if they are few. A witness may then be exhaustively minimal. """
     aperture: list[str]
-    """What the observer may see. Shrinking never changes it. """
+    """What the observer may see. Shrinking narrows it only under [`Terms::any_aperture`]. """
     basis: Any
     """What each case starts from. """
     budget: Budget
@@ -1749,9 +1778,50 @@ class ListedInstance(Answer):
     """What the case may do. Like the three above, it is handed to the evaluator, which applies it. """
     subject_files: list[str]
     """Those of the program's files that are the subject. All else is the evaluator. """
+    terms: WitnessTerms
+    """What `witness/2` adds to it. """
 
 
-Grade = Literal["same_evaluator_fresh_process", "same_evaluator_fresh_host", "same_evaluator_ambient_callback"]
+class Unadmitted(Answer):
+    """The end of a campaign that admitted nothing."""
+
+    __slots__ = ()
+
+    outcome: Outcome
+    """Any but `violated`. """
+    proposal: str
+    """What it started from. """
+    reason: str | None
+    """For an obstruction or a fault: why. """
+    sandboxed: bool
+    """Whether every run was in the sandbox. """
+
+
+class OpenProposal(Answer):
+    """A proposal, and how its last campaign ended if that admitted nothing."""
+
+    __slots__ = ()
+
+    case: Case
+    """The case. """
+    instance: str
+    """What it is said to falsify. """
+    proposal: str
+    """Its id. """
+    seed: str | None
+    """With what seed. """
+    tool: str
+    """Who found it. """
+    unadmitted: Unadmitted | None
+    """`None` if no such campaign is recorded. """
+
+
+Grade = Literal[
+    "same_evaluator_fresh_process",
+    "same_evaluator_fresh_host",
+    "same_evaluator_ambient_callback",
+    "independent_evaluator",
+]
 
 
 class Envelope(Answer):
@@ -1777,6 +1847,23 @@ class Envelope(Answer):
     """What shrinking took. """
 
 
+class Findings(Answer):
+    """What else a campaign found. It comes with the admission."""
+
+    __slots__ = ()
+
+    key_order: str | None
+    """The shrunk case as JSON, if it fails only with its keys in this order. """
+    least_aperture: list[str] | None
+    """The least of the aperture that shows the violation, if that is less than all. """
+    other_cases: list[str]
+    """Further cases that failed in its class, each as JSON. They are reapplied with it. """
+    sandboxed: bool
+    """Whether every run was in the sandbox. """
+    stderr: str
+    """The end of what the last replay wrote to standard error. """
+
+
 class Artifact(Answer):
     """One admission."""
 
@@ -1786,12 +1873,33 @@ class Artifact(Answer):
     """A digest of the semantic id and the envelope. """
     envelope: Envelope
     """How it was shrunk and replayed. """
+    findings: Findings | None
+    """`None` under `witness/1`. """
     seed: str | None
     """With what seed. """
     seq: int
     """The transaction. """
     tool: str
     """Who found the case. """
+
+
+class Confirmation(Answer):
+    """What a second evaluator made of a witness's case, on the witness's own subject."""
+
+    __slots__ = ()
+
+    confirmed: bool
+    """Whether it gave the witness's class on every replay. """
+    detail: str | None
+    """The class, or the reason. """
+    evaluator: str
+    """The instance that the second evaluator is from. """
+    outcome: Outcome
+    """What it gave, or the first reading that was not that class. """
+    sandboxed: bool
+    """Whether every run was in the sandbox. """
+    witness: str
+    """The witness's semantic id. """
 
 
 class Counterexample(Answer):
@@ -1807,6 +1915,19 @@ class Counterexample(Answer):
     """Where the evaluator saw it, if it says. """
     instance: str
     """What it falsifies. """
+
+
+class Waiver(Answer):
+    """Lets a witness through the gate, for a reason that the gate prints."""
+
+    __slots__ = ()
+
+    reason: str
+    """Why. """
+    successor: str | None
+    """The successor that it is for. With none it holds only where the gate names no successor of the witness. """
+    witness: str
+    """The witness's semantic id. """
 
 
 class WitnessAnswer(Answer):
@@ -1830,6 +1951,24 @@ class WitnessAnswer(Answer):
     """The witness's semantic id. """
 
 
+Control = Literal["found", "not_found", "hidden_by_added_files", "not_run"]
+
+
+class Trial(Answer):
+    """How a reapplication came to its answer."""
+
+    __slots__ = ()
+
+    control: Control
+    """What the old subject gave. """
+    other_cases: int
+    """How many other cases the witness had: the proposed ones, and those of its findings. """
+    sandboxed: bool
+    """Whether every run was in the sandbox. """
+    unjudged: int
+    """How many of those were obstructed, or failed in another class, which may hide this one. """
+
+
 class Reapplication(Answer):
     """A witness, put to a successor."""
 
@@ -1841,19 +1980,8 @@ class Reapplication(Answer):
     """The transaction that began it. """
     successor: str
     """The successor. """
-
-
-class Waiver(Answer):
-    """Lets a witness through the gate, for a reason that the gate prints."""
-
-    __slots__ = ()
-
-    reason: str
-    """Why. """
-    successor: str | None
-    """The successor that it is for. With none it holds only where the gate names no successor of the witness. """
-    witness: str
-    """The witness's semantic id. """
+    trial: Trial | None
+    """`None` then too, and under `witness/1`. """
 
 
 class WitnessListed(Answer):
@@ -1863,8 +1991,19 @@ class WitnessListed(Answer):
 
     artifacts: list[Artifact]
     """Each admission of it. """
+    confirmations: list[Confirmation]
+    """What second evaluators made of it. """
     counterexample: Counterexample
     """What it says. """
+    evaluator_waivers: list[Waiver]
+    """Those of them that hold for as long as their successor's evaluator stays as it is. """
+    grade: Grade
+    """The most that its replays show. """
+    narrowed_from: str | None
+    """If shrinking narrowed the aperture: the instance that it was proposed against, whose successors the gate
+    holds it to. """
+    other_cases: list[Case]
+    """The cases that are reapplied with it: those that were proposed, and others that failed alike. """
     property: str
     """The name of what it falsifies. """
     reapplications: list[Reapplication]
@@ -1882,6 +2021,8 @@ class WitnessListing(Answer):
 
     instances: list[ListedInstance]
     """In the order of their installation. """
+    open_proposals: list[OpenProposal]
+    """Those whose case has neither been admitted nor seen to hold. """
     witnesses: list[WitnessListed]
     """In the order of their semantic ids. """
 
@@ -1903,6 +2044,65 @@ class WitnessReplayed(Answer):
     """For an obstruction or a fault: why. """
     reproduced: bool
     """Whether it is the one that was admitted, byte for byte. """
+    sandboxed: bool
+    """Whether it ran in the sandbox. """
+    stderr: str
+    """The end of what it wrote to standard error. """
+
+
+class WitnessesChecked(Answer):
+    """Whether a release may go out."""
+
+    __slots__ = ()
+
+    caveats: list[Caveat]
+    """What could flatter the answer. """
+    counterexamples: dict[str, Counterexample]
+    """What each witness says, by its semantic id. """
+    instances: list[Installed]
+    """What each spec was installed as. """
+    passed: bool
+    """Whether every line is clear or waived. """
+    witnesses: list[GateLine]
+    """Every witness in the ledger, against each named successor of its instance. """
+
+
+class ExportedWitness(Answer):
+    __slots__ = ()
+
+    destination: str
+    """Where it went. """
+    semantic_id: str
+    """The witness. """
+
+
+class Reproduced(Answer):
+    """What a witness gives on its own instance today."""
+
+    __slots__ = ()
+
+    case: Case
+    """The case that was run. """
+    class_: str | None
+    """For a violation: its class. """
+    coordinate: str | None
+    """For a violation: where it was seen. It is part of the witness's identity. """
+    guard: Posture
+    """Whether the subject's guard was on. """
+    outcome: Outcome
+    """The answer. """
+    property: str
+    """The name of what it falsifies. """
+    reason: str | None
+    """For an obstruction or a fault: why. """
+    reproduced: bool
+    """Whether it is the one that was admitted, byte for byte. """
+    sandboxed: bool
+    """Whether it ran in the sandbox. """
+    semantic_id: str
+    """The witness. It covers the case, the command and every file. """
+    stderr: str
+    """The end of what it wrote to standard error. """
 
 
 Fate = Literal["scored", "infeasible", "failed", "pruned"]
@@ -1964,6 +2164,8 @@ class Summary(Answer):
     """Why it ended, if it has. """
     lineage_digest: str
     """See [`Run::lineage_digest`]. """
+    sandboxed_evals: int
+    """How many of the search's evaluations are recorded as run in the sandbox. """
     spent: Cost
     """See [`Run::spent`]. """
 
@@ -1985,6 +2187,8 @@ class WholeLineage(Answer):
     """See [`Run::lineage_digest`]. """
     references: dict[str, float]
     """The scores on the selection seed of the references besides the start. """
+    sandboxed_evals: int
+    """How many of the search's evaluations are recorded as run in the sandbox. """
     spent: Cost
     """See [`Run::spent`]. """
 
@@ -2124,6 +2328,8 @@ class Gated(Answer):
     """The ledger's other families, each of which is a further chance of a false promotion. """
     run: str
     """The run. """
+    sandboxed: bool
+    """Whether its evaluations are recorded as run in the sandbox. """
     score: float | None
     """The winner's score on the gate seed. """
     seed: int
@@ -2179,6 +2385,8 @@ class EvolveChecked(Answer):
     """The ledger's other families, each of which is a further chance of a false promotion. """
     run: str
     """The run. """
+    sandboxed: bool
+    """Whether its evaluations are recorded as run in the sandbox. """
     score: float | None
     """The winner's score on the gate seed. """
     seed: int

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
-    RulesetError, RulesetStatus, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 
 /// The first that confines signals, from Linux 6.12.
@@ -21,7 +21,8 @@ const SYSTEM_FILES: [&str; 16] = [
     "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu",
 ];
 /// What an installation has beside its programs: a virtual environment, a conda environment, pyenv or the like.
-const BESIDE_PROGRAMS: [&str; 8] = ["lib", "lib64", "libexec", "pyvenv.cfg", "plugins", "pyenv.d", "version", "versions"];
+const BESIDE_PROGRAMS: [&str; 8] =
+    ["lib", "lib64", "libexec", "pyvenv.cfg", "plugins", "pyenv.d", "version", "versions"];
 
 pub fn ruleset(executable: &Path, writable: &[&Path]) -> io::Result<RulesetCreated> {
     let readable = readable(executable);
@@ -29,7 +30,9 @@ pub fn ruleset(executable: &Path, writable: &[&Path]) -> io::Result<RulesetCreat
     let mut allowed = readable.iter().map(PathBuf::as_path).chain(writable.iter().copied());
     if !allowed.any(|place| place.canonicalize().is_ok_and(|place| target.starts_with(place))) {
         let target = target.display();
-        return Err(io::Error::other(format!("the sandbox has no {target}; list it in `files`, or install it in `PATH`")));
+        return Err(io::Error::other(format!(
+            "the sandbox has no {target}; list it in `files`, or install it in `PATH`"
+        )));
     }
     build(&readable, writable).map_err(io::Error::other)
 }
