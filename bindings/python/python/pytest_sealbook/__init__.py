@@ -1,4 +1,7 @@
-"""Sealbook's pytest plugin. pytest loads this file on every run, so it only declares the options."""
+"""Sealbook's pytest plugin. pytest loads this file on every run, so it only declares the options.
+
+The evaluator of witnesses imports it before pytest does, of which pytest would warn without PYTEST_DONT_REWRITE.
+"""
 
 import pytest
 
@@ -14,9 +17,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--sealbook-repeats", choices=["worst", "best"], help="Which try counts, in a new plan (default: worst)")
     add("--sealbook-as", metavar="NAME", help="The authority to write under (default: local)")
     add("--sealbook-signing-key", metavar="FILE", help="The file that holds that authority's key")
+    add("--sealbook-witnesses", metavar="LEDGER", help="Keep Hypothesis's failures here as witnesses, and gate on them")
+    add(
+        "--sealbook-files",
+        metavar="GLOB",
+        action="append",
+        help="What a witness retains (default: **/*.py); may be repeated",
+    )
+    add("--sealbook-sandbox", action="store_true", help="Run witnesses in the sandbox")
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("sealbook_witnesses") is not None:
+        from . import witnesses
+
+        witnesses.register(config)
     if config.getoption("sealbook") is not None:
         from .session import register
 
