@@ -1,39 +1,83 @@
+//! What a run of a program costs, with the sandbox and without, and what a persistent evaluator saves.
+
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use sealbook::program::Loaded;
-use sealbook::witness::{self, Case, Hosts, Instance, Proposal};
+use sealbook::witness::{self, Case, Hosts, Instance, Proposal, Submission};
 
 use crate::fresh;
 
-/// Violated while three particular actions are all there.
-const CHECK: &str =
-    r#"grep -q 'X.*Y.*Z' && echo '{"outcome": "violated", "class": "c"}' || echo '{"outcome": "holds_for_case"}'"#;
+/// Violated while three particular actions are all there. It serves one case or many.
+const CHECK: &str = r#"
+import json, sys
+for line in sys.stdin:
+    actions = json.loads(line)["case"].get("actions", [])
+    is_violated = all(action in actions for action in ["take", "lose", "give"])
+    print(json.dumps({"outcome": "violated", "class": "c"} if is_violated else {"outcome": "holds_for_case"}), flush=True)
+"#;
 
 pub fn run() -> Result<()> {
-    let (directory, ledger) = fresh()?;
-    let command = ["sh", "-c", CHECK].map(String::from);
-    let instance =
-        Instance::of_program("p", ["c"], Loaded::from_directory(command.to_vec(), directory.path(), &[])?.program);
-    witness::install(&ledger, &instance)?;
-    let mut actions = ["a"; 1000];
-    [actions[123], actions[480], actions[907]] = ["X", "Y", "Z"];
+    one_run()?;
+    shrinking()
+}
 
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
     let started = Instant::now();
-    let found = witness::submit(
-        &ledger,
-        &Hosts::default().allow_exec(),
-        &Proposal::new(instance.id(), Case::of(&actions)?, "bench"),
-    )?;
-    let (ours, started) = (started.elapsed(), Instant::now());
-    // Besides the candidates, the case is run three times before it shrinks and five times after.
-    let runs = found.evaluations + 8;
-    for _ in 0..runs {
-        ensure!(Command::new("sh").args(["-c", CHECK]).stdin(Stdio::null()).output()?.status.success());
+    Ok((job()?, started.elapsed()))
+}
+
+fn one_run() -> Result<()> {
+    let plain = Loaded::from_directory(vec!["true".into()], ".".as_ref(), &[])?;
+    let sandboxed = plain.clone().sandboxed()?;
+    let mut times = [const { Vec::new() }; 3];
+    for _ in 0..300 {
+        times[0].push(timed(|| Ok(Command::new("true").stdin(Stdio::null()).output()?))?.1);
+        times[1].push(timed(|| Ok(plain.run("")?))?.1);
+        times[2].push(timed(|| Ok(sandboxed.run("")?))?.1);
     }
-    let overhead = ours.saturating_sub(started.elapsed()) / runs as u32;
-    println!("\nShrinking 1,000 actions to {}", found.case);
-    println!("  {} evaluations, each {overhead:.1?} longer than starting the program", found.evaluations);
+    let [bare, plain, sandboxed] = times.map(median);
+    println!("\nOne run of `true`: {bare:.1?} by itself, {plain:.1?} through Sealbook, {sandboxed:.1?} in the sandbox");
     Ok(())
+}
+
+fn shrinking() -> Result<()> {
+    println!("\nSubmitting a case to a Python subject, with the first run and the five replays");
+    for length in [20, 100, 1000] {
+        let mut actions = vec!["wait"; length];
+        [actions[length / 8], actions[length / 2], actions[length * 9 / 10]] = ["take", "lose", "give"];
+        let case = Case::of(&actions)?;
+        let (mut fresh_times, mut persistent_times, mut evaluations) = (Vec::new(), Vec::new(), 0);
+        for _ in 0..5 {
+            let (by_fresh, fresh_time) = submit(&case, false)?;
+            let (by_persistent, persistent_time) = submit(&case, true)?;
+            ensure!(by_fresh.semantic_id.is_some() && by_fresh.case == by_persistent.case);
+            fresh_times.push(fresh_time);
+            persistent_times.push(persistent_time);
+            evaluations = by_fresh.evaluations;
+        }
+        let (fresh, persistent) = (median(fresh_times), median(persistent_times));
+        let ratio = fresh.div_duration_f64(persistent);
+        println!(
+            "  {length} actions, {evaluations} candidates: {fresh:.2?} fresh, {persistent:.2?} persistent, {ratio:.1}×"
+        );
+    }
+    Ok(())
+}
+
+fn submit(case: &Case, is_persistent: bool) -> Result<(Submission, Duration)> {
+    let (directory, ledger) = fresh()?;
+    let command = ["python3", "-c", CHECK].map(String::from).to_vec();
+    let mut instance =
+        Instance::of_program("p", ["c"], Loaded::from_directory(command, directory.path(), &[])?.program);
+    instance.terms.persistent = is_persistent;
+    witness::install(&ledger, &instance)?;
+    let proposal = Proposal::new(instance.id(), case.clone(), "bench");
+    timed(|| Ok(witness::submit(&ledger, &Hosts::default().allow_exec(), &proposal)?))
 }
