@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::document;
 use super::failure::Failure;
 use super::needs::{Needs, Role};
-use crate::program::Loaded;
 use crate::wal::Patience;
 use crate::{
     Access, Authority, Error, Ledger, OnDemand, Options, Reader, Result, SigningKey, TakingTurns, VerifierKey,
@@ -179,10 +178,6 @@ impl Caller {
 
     pub(crate) fn sandboxes_programs(&self) -> bool {
         self.sandboxes_programs
-    }
-
-    pub(crate) fn confined(&self, loaded: Loaded) -> Result<Loaded> {
-        if self.sandboxes_programs { loaded.sandboxed() } else { Ok(loaded) }
     }
 
     pub(crate) fn is_client(&self) -> bool {

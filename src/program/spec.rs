@@ -12,7 +12,7 @@ use serde_json::json;
 use super::Loaded;
 use super::files::{FileContents, MOST_BYTES, check_path, read_files, recorded_path};
 use super::listed::Entry;
-use crate::operation::{Failure, File, Outcome};
+use crate::operation::{Caller, Failure, File, Outcome};
 use crate::{Error, Result};
 
 const PROGRAM_KEYS: [&str; 6] = ["command", "files", "env", "pass_env", "timeout_seconds", "output_bytes"];
@@ -73,6 +73,13 @@ impl SpecFile {
     /// The program, and the spec's other keys. The spec is blamed for what is wrong with either.
     pub fn read<T: DeserializeOwned>(self) -> Outcome<(Loaded, T)> {
         parse(&self.text, self.files).map_err(|error| Failure::from(error).in_file(&self.name))
+    }
+}
+
+impl Loaded {
+    /// In the sandbox, if the caller asks for that.
+    pub(crate) fn confined_by(self, caller: &Caller) -> Result<Self> {
+        if caller.sandboxes_programs() { self.sandboxed() } else { Ok(self) }
     }
 }
 

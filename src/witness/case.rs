@@ -21,7 +21,10 @@ const LARGEST: usize = 4 << 20;
 /// # Ok::<(), sealbook::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Case {
+pub struct Case(Forms);
+
+#[derive(Debug, Clone)]
+struct Forms {
     json: Json,
     /// The same with its keys as they were written, if that was not sorted.
     written: Option<String>,
@@ -49,7 +52,7 @@ impl Case {
     ///
     /// If one is not an `A`, as may happen while a case shrinks.
     pub fn actions<A: serde::de::DeserializeOwned>(&self) -> Result<Vec<A>> {
-        self.json.to().map(|Actions { actions }| actions)
+        self.0.json.to().map(|Actions { actions }| actions)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -58,31 +61,31 @@ impl Case {
 
     /// What a program gets.
     pub(super) fn text(&self) -> &str {
-        self.written.as_deref().unwrap_or(self.json.as_str())
+        self.0.written.as_deref().unwrap_or(self.0.json.as_str())
     }
 
     /// Its text, if the keys in that are not sorted.
     pub(super) fn unsorted_text(&self) -> Option<&str> {
-        self.written.as_deref()
+        self.0.written.as_deref()
     }
 
     pub(super) fn sorted(&self) -> Self {
-        Self { json: self.json.clone(), written: None }
+        Self(Forms { json: self.0.json.clone(), written: None })
     }
 
     pub(super) fn tree(&self) -> Tree {
-        self.written.as_ref().and_then(|text| Tree::as_written(text).ok()).unwrap_or_else(|| self.json.tree())
+        self.0.written.as_ref().and_then(|text| Tree::as_written(text).ok()).unwrap_or_else(|| self.0.json.tree())
     }
 
     /// The case that a changed copy of this one's tree stands for.
     pub(super) fn changed_to(&self, tree: &Tree) -> Result<Self> {
-        if self.written.is_some() { tree.text().parse() } else { tree.json().try_into() }
+        if self.0.written.is_some() { tree.text().parse() } else { tree.json().try_into() }
     }
 }
 
 impl PartialEq for Case {
     fn eq(&self, other: &Self) -> bool {
-        self.json == other.json
+        self.0.json == other.0.json
     }
 }
 
@@ -90,7 +93,7 @@ impl Eq for Case {}
 
 impl Serialize for Case {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        self.json.serialize(to)
+        self.0.json.serialize(to)
     }
 }
 
@@ -110,7 +113,7 @@ impl TryFrom<Json> for Case {
         if json.as_str().len() > LARGEST {
             return Err(Error::Invalid("a case is at most 4 MiB".into()));
         }
-        let case = Self { json, written: None };
+        let case = Self(Forms { json, written: None });
         if !case.text().starts_with('{') || case.actions::<IgnoredAny>().is_err() {
             return Err(Error::Invalid("a case is a JSON object whose `actions` is a list".into()));
         }
@@ -140,7 +143,7 @@ impl FromStr for Case {
     fn from_str(text: &str) -> Result<Self> {
         let sorted = Self::try_from(text.parse::<Json>()?)?;
         let written = Some(Tree::as_written(text)?.text()).filter(|written| written != sorted.text());
-        Ok(Self { written, ..sorted })
+        Ok(Self(Forms { written, ..sorted.0 }))
     }
 }
 

@@ -154,7 +154,7 @@ pub fn from_file<'a>(file: SpecFile, caller: &Caller) -> Outcome<ProgramSearch<'
     Ok(Search::new(
         plan,
         keys.parameters,
-        ProgramEvaluator::new(caller.confined(loaded)?, keys.references),
+        ProgramEvaluator::new(loaded.confined_by(caller)?, keys.references),
         keys.pareto,
     ))
 }
@@ -166,7 +166,7 @@ pub fn from_ledger<'a>(spec: &Spec, reader: &Reader, state: &State, caller: &Cal
             "the run {name:?} belongs to a Rust program, which alone can run its gate"
         )));
     };
-    let loaded = caller.confined(program.load(reader, state)?)?;
+    let loaded = program.load(reader, state)?.confined_by(caller)?;
     let mut references = BTreeMap::new();
     for (name, genome) in &spec.references {
         references.insert(name.clone(), genome.clone().unwrap_or_default().to()?);

@@ -65,7 +65,7 @@ impl Operation for Check {
         })?;
         let checked = Checked { gate, instances, counterexamples };
         if self.junit {
-            caller.deliver(|document| junit::write(&checked, document))?;
+            caller.deliver(|document| junit::write(&checked.gate, &checked.counterexamples, document))?;
         }
         Ok(checked)
     }

@@ -1,25 +1,30 @@
 //! A check's answer as JUnit XML: a test case for each line of the gate.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::Checked;
 use crate::text::shortened;
-use crate::witness::GateLine;
+use crate::witness::{Counterexample, Gate, GateLine};
 
 const LONGEST_CASE: usize = 16 << 10;
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
-pub(super) fn write(checked: &Checked, document: &mut dyn Write) -> io::Result<()> {
-    let lines = &checked.gate.witnesses;
+/// `counterexamples` are by semantic id.
+pub(super) fn write(
+    gate: &Gate,
+    counterexamples: &BTreeMap<String, Counterexample>,
+    document: &mut dyn Write,
+) -> io::Result<()> {
+    let lines = &gate.witnesses;
     let blocked = lines.iter().filter(|line| line.obstacle.is_some()).count();
     let waived = lines.iter().filter(|line| line.waiver.is_some()).count();
     let counts = [("tests", lines.len()), ("failures", blocked - waived), ("errors", 0), ("skipped", waived)];
     let counts = counts.map(|(name, count)| (name, count.to_string()));
-    let caveats = checked.gate.caveats.iter().map(|caveat| format!("caveat {}: {}\n", caveat.code, caveat.message));
+    let caveats = gate.caveats.iter().map(|caveat| format!("caveat {}: {}\n", caveat.code, caveat.message));
     let caveats = String::from_iter(caveats);
 
     let mut xml = Writer::new_with_indent(document, ' ', 2);
@@ -28,7 +33,9 @@ pub(super) fn write(checked: &Checked, document: &mut dyn Write) -> io::Result<(
         let suite = xml.create_element("testsuite").with_attribute(("name", "witnesses"));
         suite.with_attributes(counts.iter().map(|(name, count)| (*name, count.as_str()))).write_inner_content(
             |xml| {
-                lines.iter().try_for_each(|line| write_line(checked, line, xml))?;
+                for line in lines {
+                    write_line(line, counterexamples.get(&line.semantic_id.to_string()), xml)?;
+                }
                 xml.create_element("system-out").write_text_content(BytesText::new(&legal(&caveats))).map(drop)
             },
         )?;
@@ -37,8 +44,7 @@ pub(super) fn write(checked: &Checked, document: &mut dyn Write) -> io::Result<(
     writeln!(xml.into_inner())
 }
 
-fn write_line(checked: &Checked, line: &GateLine, xml: &mut Xml<'_>) -> io::Result<()> {
-    let counterexample = checked.counterexamples.get(&line.semantic_id.to_string());
+fn write_line(line: &GateLine, counterexample: Option<&Counterexample>, xml: &mut Xml<'_>) -> io::Result<()> {
     let class = counterexample.map_or("", |counterexample| &counterexample.class);
     let (property, name) = (legal(&line.property), legal(&format!("{class} {:.12}", line.semantic_id)));
     let test =

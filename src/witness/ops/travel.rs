@@ -126,7 +126,7 @@ impl Operation for Reproduce {
         let (file, case, mut loaded) = self.file.parse(LARGEST_MIB, WitnessFile::read)?;
         loaded.program.pass_env.clear();
         let WitnessFile { semantic_id, counterexample, readings, instance, .. } = file;
-        let bench = Bench { instance, source: Source::Program(caller.confined(loaded)?) };
+        let bench = Bench { instance, source: Source::Program(loaded.confined_by(caller)?) };
         let mut replayed = Replayed::of(&bench, &case, &readings);
         // The file's word is all that there is for its readings, and the semantic id does not cover them.
         let reading = &replayed.reading;
