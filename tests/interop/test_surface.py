@@ -60,10 +60,16 @@ def commands(sealbook, prefix=""):
     return {name: help for each in inner for name, help in each.items()} or {prefix: text}
 
 
+def forms(usage):
+    """A usage that needs one of several flags, as in `<--this|--that>`, offers a form with each."""
+    choice = re.search(r"<(--[^>]+)>", usage)
+    return {usage.replace(choice[0], flag) for flag in choice[1].split("|")} if choice else {usage}
+
+
 def test_the_commands_and_their_flags(sealbook):
     offered = set()
     for name, text in commands(sealbook).items():
-        offered.add(re.search(r"Usage: (.*)", text)[1])
+        offered |= forms(re.search(r"Usage: (.*)", text)[1])
         flags = re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+(?: <\w+>)?)", text.partition("\nExample")[0], re.MULTILINE)
         offered |= {f"sealbook {name} {flag}" for flag in flags}
     hold_to("commands.txt", offered)

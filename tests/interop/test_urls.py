@@ -42,7 +42,7 @@ def test_every_domains_commands_exit_as_on_a_directory(sealbook, kind):
 
     (sealbook.directory / "documents").mkdir()
     tour.domains(tour.runner(at_a_url, []), sealbook.directory, sealbook.key)
-    assert len(urls) == 3
+    assert len(urls) == 4
     for url in urls.values():
         assert sealbook.json(f"verify {url} --require-material")["findings"] == []
 
