@@ -102,6 +102,14 @@ pub fn digest_of(purpose: &Domain, value: &(impl Serialize + ?Sized)) -> Digest 
     purpose.hash(&encoded(value))
 }
 
+/// What a state's digest covers. Until a second version's records are used, it is just what the first one's covered.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum StateSummary<First, Second> {
+    First(First),
+    Both(First, Second),
+}
+
 /// What `b3sum` prints.
 pub fn plain_digest(bytes: &[u8]) -> Digest {
     let mut hasher = Hasher::plain();

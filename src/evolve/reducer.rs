@@ -12,7 +12,7 @@ use super::records::{
     EvolveRecord, FamilyCreated, GateClosed, GateOpened, Generation, MOST_ITEMS, Promoted, Reserved, Sandboxed, Settled,
 };
 use super::{DEFAULT_FAMILY, Family, Judgement, RELEASE_AUTHORITY, Run, Spec};
-use crate::domain::{check_name, limit, require, some_of};
+use crate::domain::{StateSummary, check_name, limit, require, some_of};
 use crate::error::code::{ALREADY_EXISTS, INVALID_RECORD, NOT_AUTHORISED, UNKNOWN_REFERENCE};
 use crate::ledger::Apart;
 use crate::{Capability, Context, Error, Grammar, Reducer, Refusal, Result, Subjects};
@@ -243,14 +243,6 @@ pub struct Change {
     judgement: Option<Judgement>,
 }
 
-/// What the state's digest covers. Until the second version is used, it is what the first one's covered.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Summary<First, Second> {
-    First(First),
-    Both(First, Second),
-}
-
 impl Reducer for Evolutions {
     const NAME: &'static str = "evolve";
     const STATE_VERSION: u32 = 2;
@@ -306,7 +298,11 @@ impl Reducer for Evolutions {
             let gate = run.gate.as_ref().map(|gate| (gate.number, verdict(gate)));
             (run.spec.clone(), run.lineage_digest(), run.spent, run.ending, gate, run.promoted_at)
         });
-        if sandboxed.is_empty() { Summary::First((families, runs)) } else { Summary::Both((families, runs), sandboxed) }
+        if sandboxed.is_empty() {
+            StateSummary::First((families, runs))
+        } else {
+            StateSummary::Both((families, runs), sandboxed)
+        }
     }
 
     fn apply(&mut self, Change { record, seq, is_sandboxed, judgement }: Change) {

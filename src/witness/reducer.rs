@@ -9,7 +9,7 @@ use super::{
     ADMISSION_AUTHORITY, Answer, Artifact, Confirmation, Findings, Instance, Outcome, Proposal, Proposed,
     Reapplication, Terms, Trial, Unadmitted, Waiver, Witness, Witnesses,
 };
-use crate::domain::{digest_of, require};
+use crate::domain::{StateSummary, digest_of, require};
 use crate::error::code::INVALID_RECORD;
 use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal};
 
@@ -67,14 +67,6 @@ impl Step {
             Self::Propose(_) | Self::Reapply(_) | Self::Waive(_) => false,
         }
     }
-}
-
-/// What the state's digest covers. Until the second version is used, it is what the first one's covered.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Summary<First, Second> {
-    First(First),
-    Both(First, Second),
 }
 
 impl Reducer for Witnesses {
@@ -153,10 +145,10 @@ impl Reducer for Witnesses {
         }
         let first = (Vec::from_iter(self.instances.keys()), Vec::from_iter(self.proposals.keys()), witnesses);
         if !self.has_second_version {
-            return Summary::First(first);
+            return StateSummary::First(first);
         }
         let endings = self.proposals.map_each(|_, proposed| proposed.unadmitted.clone());
-        Summary::Both(first, (Vec::from_iter(self.newest.iter()), endings, details))
+        StateSummary::Both(first, (Vec::from_iter(self.newest.iter()), endings, details))
     }
 
     fn apply(&mut self, (step, seq): Self::Change) {

@@ -13,8 +13,9 @@ use crate::claims::records::{
     Writer,
 };
 use crate::claims::{ClaimReceipt, Terms};
+use crate::domain::StateSummary;
 use crate::ledger::{Apart, Surroundings};
-use crate::{Capability, Context, Digest, Grammar, Reducer, Refusal};
+use crate::{Capability, Context, Grammar, Reducer, Refusal};
 
 /// The version of the capability that brought terms.
 pub(in crate::claims) const WITH_TERMS: u32 = 2;
@@ -24,14 +25,6 @@ pub struct Change {
     seq: u64,
     writer: Writer,
     surroundings: Surroundings,
-}
-
-/// What the state's digest covers. Until an experiment has terms, it is what the first version's covered.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Summary<'a, Experiments> {
-    First(Experiments),
-    WithTerms(Experiments, Vec<(&'a String, Digest)>),
 }
 
 impl Reducer for Claims {
@@ -81,7 +74,7 @@ impl Reducer for Claims {
             details.extend(found.terms.as_ref().map(|_| (name, found.details_digest())));
             (found.receipt(), found.opened.peek(BTreeSet::clone), found.span().closed_at)
         });
-        if details.is_empty() { Summary::First(experiments) } else { Summary::WithTerms(experiments, details) }
+        if details.is_empty() { StateSummary::First(experiments) } else { StateSummary::Both(experiments, details) }
     }
 
     fn apply(&mut self, Change { effect, seq, writer, surroundings }: Change) {

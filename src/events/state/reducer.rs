@@ -7,7 +7,7 @@ use super::checksum::Checksum;
 use super::index::Index;
 use super::postings::Posting;
 use super::streams::Streams;
-use crate::domain::{check_name, encoded, limit, quoted, require};
+use crate::domain::{StateSummary, check_name, encoded, limit, quoted, require};
 use crate::events::codes::{CONDITION_FAILED, CONSUMER_AHEAD};
 use crate::events::position::{Direction, Window};
 use crate::events::query::check_names;
@@ -88,16 +88,10 @@ impl Reducer for Events {
 
     /// With no consumers, it is the state of `events/1`.
     fn summary(&self) -> impl Serialize {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Summary<'a> {
-            Streams(&'a Streams),
-            WithConsumers(&'a Streams, &'a Subjects<String, Position>),
-        }
         if self.consumers.is_empty() {
-            Summary::Streams(&self.streams)
+            StateSummary::First(&self.streams)
         } else {
-            Summary::WithConsumers(&self.streams, &self.consumers)
+            StateSummary::Both(&self.streams, &self.consumers)
         }
     }
 
