@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wal_format::Domain;
 
-use super::{Case, Instance, Outcome, Posture, Reading, Terms, crash};
+use super::{Case, Counterexample, Instance, Outcome, Posture, Reading, Terms, crash};
 use crate::domain::digest_of;
 use crate::program::{Failure, Loaded, Persistent, Ran};
 use crate::text::{quoted, shortened};
@@ -105,7 +105,7 @@ pub(super) struct Violation {
 }
 
 impl Violation {
-    pub fn new(instance: &Instance, class: &str, coordinate: Option<&String>) -> Self {
+    fn new(instance: &Instance, class: &str, coordinate: Option<&String>) -> Self {
         let is_crash = instance.terms.crash_class.as_deref() == Some(class);
         Self { class: instance.canonical(class).into(), crash: coordinate.filter(|_| is_crash).cloned() }
     }
@@ -180,6 +180,11 @@ impl<'h, 'a> Bench<'h, 'a> {
 
     pub fn shows(&self, run: &Run, violation: &Violation) -> bool {
         self.violation_in(run).as_ref() == Some(violation)
+    }
+
+    /// Whether a run has the violation that a witness was admitted with.
+    pub fn shows_that_of(&self, run: &Run, Counterexample { class, coordinate, .. }: &Counterexample) -> bool {
+        self.shows(run, &Violation::new(&self.instance, class, coordinate.as_ref()))
     }
 
     /// The line that a program reads: the case, and those terms that the instance sets.

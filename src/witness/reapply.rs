@@ -1,6 +1,6 @@
 //! Putting a witness to a successor. Nothing runs while the ledger is held.
 
-use super::bench::{Bench, REPLAYS, Run, Violation};
+use super::bench::{Bench, REPLAYS, Run};
 use super::records::{Answered, Reapplying};
 use super::state::Succession;
 use super::write::{as_authority, has_second_version, with_any};
@@ -136,7 +136,7 @@ impl Begun<'_, '_> {
         }
         for case in &self.other_cases {
             let run = self.bench.evaluate(case);
-            if self.is_shown_by(&self.bench, &run) || run.reading.outcome == Outcome::RuntimeFault {
+            if self.bench.shows_that_of(&run, &self.counterexample) || run.reading.outcome == Outcome::RuntimeFault {
                 return Runs { exception: Some(run), other_case: Some(case.clone()), ..runs };
             }
             // A larger case may well meet another bug, which is not this witness's.
@@ -176,7 +176,9 @@ impl Begun<'_, '_> {
     fn run_control(&self) -> (Control, Option<Run>) {
         let times = if self.changes_evaluator { REPLAYS } else { 1 };
         let miss_of = |bench: &Bench<'_, '_>| {
-            (0..times).map(|_| bench.evaluate(&self.counterexample.case)).find(|run| !self.is_shown_by(bench, run))
+            (0..times)
+                .map(|_| bench.evaluate(&self.counterexample.case))
+                .find(|run| !bench.shows_that_of(run, &self.counterexample))
         };
         let miss = miss_of(&self.control);
         let control = if miss.is_none() {
@@ -189,10 +191,5 @@ impl Begun<'_, '_> {
             Control::NotFound
         };
         (control, miss)
-    }
-
-    fn is_shown_by(&self, bench: &Bench<'_, '_>, run: &Run) -> bool {
-        let Counterexample { class, coordinate, .. } = &self.counterexample;
-        bench.shows(run, &Violation::new(&bench.instance, class, coordinate.as_ref()))
     }
 }

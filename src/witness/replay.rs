@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::bench::{Bench, REPLAYS, Run, Violation};
+use super::bench::{Bench, REPLAYS, Run};
 use super::write::{as_authority, check_may_admit, check_second_version};
 use super::{Case, Confirmation, Hosts, Outcome, Reading, Witness, Witnesses};
 use crate::{Access, Digest, Reader, Result};
@@ -68,9 +68,9 @@ pub fn confirm(access: &impl Access, hosts: &Hosts<'_>, witness: Digest, evaluat
         Ok((found, hosts.prepare_in(ledger, second)?))
     })?;
     let class = &found.counterexample.class;
-    let violation = Violation::new(&bench.instance, class, found.counterexample.coordinate.as_ref());
     let case = found.case();
-    let dissent = (0..REPLAYS).map(|_| bench.evaluate(&case)).find(|run| !bench.shows(run, &violation));
+    let dissent =
+        (0..REPLAYS).map(|_| bench.evaluate(&case)).find(|run| !bench.shows_that_of(run, &found.counterexample));
     let confirmation = Confirmation {
         witness,
         evaluator,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use sealbook::program::Loaded;
 use sealbook::witness::{self, Case, Hosts, Instance, Proposal, Submission};
+use sealbook_benches::median;
 
 use crate::fresh;
 
@@ -23,14 +24,10 @@ pub fn run() -> Result<()> {
     shrinking()
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
-fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+/// With the seconds that it took.
+fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let started = Instant::now();
-    Ok((job()?, started.elapsed()))
+    Ok((job()?, started.elapsed().as_secs_f64()))
 }
 
 fn one_run() -> Result<()> {
@@ -42,7 +39,7 @@ fn one_run() -> Result<()> {
         times[1].push(timed(|| Ok(plain.run("")?))?.1);
         times[2].push(timed(|| Ok(sandboxed.run("")?))?.1);
     }
-    let [bare, plain, sandboxed] = times.map(median);
+    let [bare, plain, sandboxed] = times.map(|seconds| Duration::from_secs_f64(median(&seconds)));
     println!("\nOne run of `true`: {bare:.1?} by itself, {plain:.1?} through Sealbook, {sandboxed:.1?} in the sandbox");
     Ok(())
 }
@@ -62,16 +59,16 @@ fn shrinking() -> Result<()> {
             persistent_times.push(persistent_time);
             evaluations = by_fresh.evaluations;
         }
-        let (fresh, persistent) = (median(fresh_times), median(persistent_times));
-        let ratio = fresh.div_duration_f64(persistent);
+        let (fresh, persistent) = (median(&fresh_times), median(&persistent_times));
+        let ratio = fresh / persistent;
         println!(
-            "  {length} actions, {evaluations} candidates: {fresh:.2?} fresh, {persistent:.2?} persistent, {ratio:.1}×"
+            "  {length} actions, {evaluations} candidates: {fresh:.2} s fresh, {persistent:.2} s persistent, {ratio:.1}×"
         );
     }
     Ok(())
 }
 
-fn submit(case: &Case, is_persistent: bool) -> Result<(Submission, Duration)> {
+fn submit(case: &Case, is_persistent: bool) -> Result<(Submission, f64)> {
     let (directory, ledger) = fresh()?;
     let command = ["python3", "-c", CHECK].map(String::from).to_vec();
     let mut instance =
