@@ -14,8 +14,8 @@ use crate::domain::require;
 use crate::text::shortened;
 use crate::{Json, Ledger, Result};
 
-/// How many characters of an evaluator's reason for a failure are recorded.
-/// In bytes. The middle of a longer one is left out, since a traceback has its point at the end.
+/// How many bytes of an evaluator's reason for a failure are recorded. The middle of a longer one is left out, since a
+/// traceback has its point at the end.
 const LONGEST_REASON: usize = 2000;
 
 /// A plan, with all that it takes to carry it out. The [module's example](super) runs one and its gate.

@@ -5,7 +5,7 @@ mod search;
 super::set::commands! {
     /// Tune parameters within a budget, and promote only a tested gain
     ///
-    /// Programs run with your rights: this is not a sandbox.
+    /// Programs run with your rights, unless you give --sandbox.
     #[command(after_help = "Example:
   sealbook evolve run run spec.toml
   sealbook evolve gate run tune --allow-exec
